@@ -1,0 +1,109 @@
+"""Masks, boxes and clicks. Coordinates are pixels from the upright photo's top-left corner."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+Mask: TypeAlias = NDArray[np.bool_]
+"""Height x width, true on the wound."""
+
+Size: TypeAlias = tuple[int, int]
+"""Width, then height."""
+
+
+@dataclass(frozen=True)
+class Box:
+    x: float
+    y: float
+    width: float
+    height: float
+
+    @property
+    def slices(self) -> tuple[slice, slice]:
+        """The rows and columns that the box covers, cut off at the top and left edges."""
+        return (
+            slice(max(0, round(self.y)), max(0, round(self.y + self.height))),
+            slice(max(0, round(self.x)), max(0, round(self.x + self.width))),
+        )
+
+    def scaled(self, across: float, down: float) -> "Box":
+        return Box(self.x * across, self.y * down, self.width * across, self.height * down)
+
+    def grown(self, share: float) -> "Box":
+        """The box with `share` of its size added on every side."""
+        dx, dy = self.width * share, self.height * share
+        return Box(self.x - dx, self.y - dy, self.width + 2 * dx, self.height + 2 * dy)
+
+    def contains(self, x: float, y: float) -> bool:
+        return self.x <= x <= self.x + self.width and self.y <= y <= self.y + self.height
+
+
+@dataclass(frozen=True)
+class Click:
+    x: float
+    y: float
+    adds: bool
+
+    @property
+    def pixel(self) -> tuple[int, int]:
+        """Row, then column."""
+        return int(self.y), int(self.x)
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """What a reviewer said about one wound."""
+
+    box: Box | None = None
+    clicks: Sequence[Click] = ()
+
+
+def size_of(picture: NDArray[np.generic]) -> Size:
+    return picture.shape[1], picture.shape[0]
+
+
+def empty_mask(size: Size) -> Mask:
+    return np.zeros(size[::-1], bool)
+
+
+def union(masks: Iterable[Mask], size: Size) -> Mask:
+    whole = empty_mask(size)
+    for mask in masks:
+        whole |= mask
+    return whole
+
+
+def bounding_box(mask: Mask) -> Box:
+    return Box(*cv2.boundingRect(mask.astype(np.uint8)))
+
+
+def regions(mask: Mask, min_area: float = 1, most: int = 64) -> list[Mask]:
+    """The `most` largest 8-connected parts that have `min_area` pixels or more, largest first."""
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
+    areas = stats[1:, cv2.CC_STAT_AREA]
+    order = np.argsort(-areas, kind="stable")[:most]
+    return [labels == index + 1 for index in order if areas[index] >= min_area]
+
+
+def resize_mask(mask: Mask, size: Size) -> Mask:
+    """The mask at another size, with its edge interpolated and not stepped."""
+    if size_of(mask) == size:
+        return mask
+    method = cv2.INTER_AREA if size[0] < mask.shape[1] else cv2.INTER_LINEAR
+    return np.asarray(cv2.resize(mask.astype(np.uint8) * 255, size, interpolation=method) >= 128)
+
+
+def corrective_click(mask: Mask, wanted: Mask) -> Click | None:
+    """A click at the centre of the largest region where `mask` differs from `wanted`."""
+    errors = [(part, True) for part in regions(wanted & ~mask, most=1)]
+    errors += [(part, False) for part in regions(mask & ~wanted, most=1)]
+    if not errors:
+        return None
+    part, adds = max(errors, key=lambda error: np.count_nonzero(error[0]))
+    depth = cv2.distanceTransform(np.pad(part, 1).astype(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
+    y, x = np.unravel_index(depth.argmax(), depth.shape)
+    return Click(float(x) + 0.5, float(y) + 0.5, adds)

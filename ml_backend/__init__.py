@@ -1,0 +1,1 @@
+"""Photos in, proposals out: models, training, box refinement and the HTTP backend."""

@@ -1,0 +1,59 @@
+"""What the round logic may ask of any model."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Protocol, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from label_config.shapes import Mask, Prompt
+from ml_backend.photos.reading import Photo
+from ml_backend.progress import Track
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+Floats: TypeAlias = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Example:
+    photo: Photo
+    mask: Callable[[], Mask]
+    """Decodes the accepted mask, at the photo's working size."""
+    corrected: bool = False
+    """A person made or mended the mask, so it holds something that the model did not know."""
+
+
+@dataclass(frozen=True)
+class Proposal:
+    mask: Mask
+    score: float
+    """0-1: the higher, the likelier a reviewer is to accept the mask."""
+    chances: Floats
+    """Each pixel's probability of being wound."""
+
+
+class Model(Protocol):
+    """Masks and probabilities come at the photo's working size."""
+
+    architecture: str
+
+    def probabilities(self, photo: Photo) -> Floats:
+        """One forward pass, before any clean-up."""
+
+    def propose(self, photo: Photo) -> Iterator[Proposal]:
+        """The best proposal, then other candidates, each worked out only when it is asked for."""
+
+    def outline(self, photo: Photo, prompt: Prompt) -> Mask:
+        """The one wound that a box or clicks point at."""
+
+    def describe(self, photo: Photo) -> Floats:
+        """A unit vector that is close to those of similar photos."""
+
+    def fit(self, examples: Sequence[Example], seed: int, track: Track) -> tuple[Self, list[float]]:
+        """A trained copy, and the loss at each step. This model stays as it is."""
+
+    def weights(self) -> "dict[str, Tensor]":
+        """Everything that the architecture needs to build this model again."""

@@ -1,0 +1,1 @@
+"""The default base: a small decoder on a frozen DINOv2 encoder."""

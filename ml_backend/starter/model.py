@@ -1,0 +1,140 @@
+"""The starter finds wounds in the whole photo, then outlines each one in a close-up."""
+
+import copy
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import Self
+
+import cv2
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor
+
+from label_config.shapes import Box, Click, Mask, Prompt, bounding_box, empty_mask, regions
+from ml_backend.models.cleanup import SPECK, clean_mask, proposal, sigmoid
+from ml_backend.models.device import best_device, mixed_precision
+from ml_backend.models.interface import Example, Floats, Proposal
+from ml_backend.photos.reading import Photo
+from ml_backend.progress import Track
+from ml_backend.starter.decoder import Decoder, draw_prompt
+from ml_backend.starter.training import Lesson, Schedule, train
+from ml_backend.starter.views import View, close_up_window, photo_view
+
+RETRAIN = Schedule(steps=200, batch=8, rate=1e-3, prompted=0.25)
+CLOSE_UPS = 3
+CLOSE_UP_WEIGHT = 0.65
+BACKGROUND = -12.0
+
+
+class Starter:
+    architecture = "starter"
+
+    def __init__(self, decoder: Decoder) -> None:
+        self._decoder = decoder.eval().to(best_device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    @classmethod
+    def from_weights(cls, weights: dict[str, Tensor]) -> Self:
+        decoder = Decoder()
+        decoder.load_state_dict(weights)
+        return cls(decoder)
+
+    def weights(self) -> dict[str, Tensor]:
+        return dict(self._decoder.state_dict())
+
+    def probabilities(self, photo: Photo) -> Floats:
+        return sigmoid(self._logits(photo, photo_view(photo)))
+
+    def describe(self, photo: Photo) -> Floats:
+        view = photo_view(photo)
+        mean = view.codes.float().mean((0, 1)) * view.scales
+        standard = (mean - self._decoder.mean.cpu()) / self._decoder.deviation.cpu()
+        return torch.nn.functional.normalize(standard, dim=0).numpy()
+
+    def propose(self, photo: Photo) -> Iterator[Proposal]:
+        logits = self._two_looks(photo)
+        chances = sigmoid(logits)
+        yield proposal(clean_mask(logits), chances)
+
+    def outline(self, photo: Photo, prompt: Prompt) -> Mask:
+        whole = photo_view(photo)
+        box = prompt.box
+        if box is None:
+            rough = _clicked(self._logits(photo, whole, prompt) > -1, prompt.clicks)
+            spot = Box(prompt.clicks[0].x, prompt.clicks[0].y, 1, 1)
+            box = bounding_box(rough) if rough.any() else spot
+        view = photo_view(photo, close_up_window(box, whole.window))
+        mask = clean_mask(self._logits(photo, view, prompt))
+        if prompt.box is None:
+            return _clicked(mask, prompt.clicks)
+        allowed = empty_mask(photo.size)
+        allowed[box.grown(0.1).slices] = True
+        return mask & allowed
+
+    def fit(self, examples: Sequence[Example], seed: int, track: Track) -> tuple[Self, list[float]]:
+        @lru_cache(maxsize=300)
+        def lessons(index: int) -> list[Lesson]:
+            photo, mask = examples[index].photo, examples[index].mask()
+            whole = photo_view(photo)
+            views = [whole, *(photo_view(photo, w) for w in _windows(mask, whole.window))]
+            return [Lesson(view, view.target(mask)) for view in views]
+
+        weights = np.array([3.0 if example.corrected else 1.0 for example in examples])
+
+        def draw(rng: Generator) -> Lesson:
+            whole, *close_ups = lessons(int(rng.choice(len(examples), p=weights / weights.sum())))
+            if close_ups and rng.random() < 0.5:
+                return close_ups[rng.integers(len(close_ups))]
+            return whole
+
+        decoder = copy.deepcopy(self._decoder)
+        losses = train(decoder, draw, RETRAIN, seed, track)
+        return type(self)(decoder), losses
+
+    def _two_looks(self, photo: Photo) -> Floats:
+        whole = photo_view(photo)
+        first = self._logits(photo, whole)
+        total, weight = np.zeros_like(first), np.zeros_like(first)
+        for window in _windows(first > -1, whole.window):
+            inside, trust = window.slices, _trust(window, whole.window)
+            total[inside] += self._window_logits(photo_view(photo, window)) * trust
+            weight[inside] += trust
+        share = CLOSE_UP_WEIGHT / np.maximum(weight, 1)
+        return first + share * (total - weight * first)
+
+    def _logits(self, photo: Photo, view: View, prompt: Prompt = Prompt()) -> Floats:
+        logits = np.full(photo.size[::-1], BACKGROUND, np.float32)
+        logits[view.window.slices] = self._window_logits(view, prompt)
+        return logits
+
+    @torch.inference_mode()
+    def _window_logits(self, view: View, prompt: Prompt = Prompt()) -> Floats:
+        inputs = view.codes * view.scales, view.colours, draw_prompt(view.inside(prompt), view.size)
+        with mixed_precision():
+            logits = self._decoder(*(part[None].to(best_device()) for part in inputs))[0]
+        size = int(view.window.width), int(view.window.height)
+        return np.asarray(cv2.resize(logits.cpu().numpy(), size), np.float32)
+
+
+def _windows(mask: Mask, content: Box) -> list[Box]:
+    wounds = regions(mask, min_area=SPECK * mask.size / 2, most=CLOSE_UPS)
+    return list(dict.fromkeys(close_up_window(bounding_box(wound), content) for wound in wounds))
+
+
+def _trust(window: Box, content: Box) -> Floats:
+    """1 inside a close-up, fading to 0 at each edge that cuts through the photo."""
+
+    def ramp(start: float, length: float, low: float, room: float) -> Floats:
+        steps = (np.arange(int(length), dtype=np.float32) + 0.5) / (length / 8)
+        rising = steps if start > low else np.ones_like(steps)
+        falling = steps[::-1] if start + length < low + room else np.ones_like(steps)
+        return np.asarray(np.minimum(np.minimum(rising, falling), 1), np.float32)
+
+    down = ramp(window.y, window.height, content.y, content.height)
+    return down[:, None] * ramp(window.x, window.width, content.x, content.width)
+
+
+def _clicked(mask: Mask, clicks: Sequence[Click]) -> Mask:
+    """The regions of the mask that hold a click that adds."""
+    _, labels = cv2.connectedComponents(mask.astype(np.uint8))
+    return mask & np.isin(labels, [labels[click.pixel] for click in clicks if click.adds])

@@ -1,0 +1,111 @@
+"""A view is one window of a photo, encoded: the whole photo, or a close-up of one wound."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load, save
+from torch import Tensor
+
+from label_config.shapes import Box, Click, Mask, Prompt, Size, bounding_box
+from ml_backend.files import write_atomically
+from ml_backend.photos.reading import Photo, Pixels, resize
+from ml_backend.starter.encoder import PATCH, encode
+
+WHOLE_TOKENS = 768
+CLOSE_UP = 16
+"""Tokens along each side of a close-up, and of a training crop."""
+DETAIL = 8
+"""Decoder pixels along each side of a token."""
+
+
+@dataclass(frozen=True)
+class View:
+    window: Box
+    codes: Tensor
+    """Rows x columns x channels, int8. Times `scales`, these are the encoder's features."""
+    scales: Tensor
+    colours: Tensor
+    """The window at the decoder's size: height x width x 3, uint8."""
+
+    @property
+    def size(self) -> Size:
+        return self.colours.shape[1], self.colours.shape[0]
+
+    def target(self, mask: Mask) -> Tensor:
+        """The share (0-255) of each decoder pixel that a photo-sized mask covers."""
+        return torch.from_numpy(resize(mask[self.window.slices].astype(np.uint8) * 255, self.size))
+
+    def inside(self, prompt: Prompt) -> Prompt:
+        """A prompt on the photo, in decoder pixels."""
+        left, top = self.window.x, self.window.y
+        across, down = self.size[0] / self.window.width, self.size[1] / self.window.height
+        clicks = [Click((c.x - left) * across, (c.y - top) * down, c.adds) for c in prompt.clicks]
+        if (box := prompt.box) is None:
+            return Prompt(None, clicks)
+        moved = Box(box.x - left, box.y - top, box.width, box.height)
+        return Prompt(moved.scaled(across, down), clicks)
+
+
+def encode_view(pixels: Pixels, window: Box, grid: Size) -> View:
+    crop = pixels[window.slices]
+    features = encode(resize(crop, (grid[0] * PATCH, grid[1] * PATCH)))
+    scales = features.abs().amax((0, 1)).clamp(min=1e-6) / 127
+    colours = torch.from_numpy(resize(crop, (grid[0] * DETAIL, grid[1] * DETAIL)))
+    return View(window, (features / scales).round().to(torch.int8), scales, colours)
+
+
+def content_window(pixels: Pixels) -> Box:
+    """The photo less any black bars around it."""
+    box = bounding_box(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) > 8)
+    return box if min(box.width, box.height) >= 32 else Box(0, 0, pixels.shape[1], pixels.shape[0])
+
+
+def whole_view(pixels: Pixels) -> View:
+    window = content_window(pixels)
+    stretch = min(max(math.sqrt(window.width / window.height), 0.58), 1.73)
+    side = math.sqrt(WHOLE_TOKENS)
+    return encode_view(pixels, window, (round(side * stretch), round(side / stretch)))
+
+
+def close_up_window(box: Box, content: Box) -> Box:
+    """A window around a wound, snapped to a grid so that similar boxes share cached features."""
+
+    def span(start: float, length: float, low: float, room: float, least: float) -> tuple[int, int]:
+        wanted = max(length * 1.7, least, 8)
+        side = min(2 ** (round(math.log2(wanted) * 3) / 3), room)
+        step = side / 8
+        first = round((start + length / 2) / step) * step - side / 2
+        return int(min(max(first, low), low + room - side)), int(side)
+
+    # An oblong wound is stretched towards a square, which spends more tokens on its edge.
+    least = max(max(box.width, box.height) * 1.2, max(content.width, content.height) / 9)
+    x, width = span(box.x, box.width, content.x, content.width, least)
+    y, height = span(box.y, box.height, content.y, content.height, least)
+    return Box(x, y, width, height)
+
+
+def photo_view(photo: Photo, window: Box | None = None) -> View:
+    """A close-up of `window`, or the whole view, from the photo's cache when it is there."""
+    name = "whole" if window is None else f"{window.x}-{window.y}-{window.width}-{window.height}"
+    path = photo.cache / f"starter-1-{name}.safetensors"
+    try:
+        return _read(path)
+    except (FileNotFoundError, SafetensorError):
+        pass
+    if window is None:
+        view = whole_view(photo.pixels())
+    else:
+        view = encode_view(photo.pixels(), window, (CLOSE_UP, CLOSE_UP))
+    corners = torch.tensor([view.window.x, view.window.y, view.window.width, view.window.height])
+    write_atomically(path, save({**vars(view), "window": corners}), durable=False)
+    return view
+
+
+def _read(path: Path) -> View:
+    tensors = load(path.read_bytes())
+    return View(Box(*tensors.pop("window").tolist()), **tensors)
