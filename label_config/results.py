@@ -52,8 +52,8 @@ def write_wounds(wounds: Iterable[Wound]) -> list[Result]:
         if wound.prompt:
             brush["meta"] = {"prompt": asdict(wound.prompt)}
         box = bounding_box(wound.mask).scaled(100 / size[0], 100 / size[1])
-        value = {**asdict(box), "rotation": 0, "rectanglelabels": ["box"]}
-        results += [brush, _result(BOX_OF + wound.id, "box", "rectanglelabels", value, size)]
+        frame = {**asdict(box), "rotation": 0, "rectanglelabels": ["box"]}
+        results += [brush, _result(BOX_OF + wound.id, "box", "rectanglelabels", frame, size)]
     return results
 
 
@@ -78,7 +78,9 @@ def read_wounds(results: Iterable[Result], size: Size) -> list[Wound]:
     for name, result in brushes.items():
         stated = result.get("original_width", size[0]), result.get("original_height", size[1])
         if stated != size:
-            raise ResultError("its mask is for {}x{}, but the photo is {}x{}".format(*stated, *size))
+            raise ResultError(
+                "its mask is for {}x{}, but the photo is {}x{}".format(*stated, *size)
+            )
         try:
             stored = (result.get("meta") or {}).get("prompt")
             prompt = _PROMPT.validate_python(stored) if stored else None

@@ -55,7 +55,9 @@ def rle_to_mask(rle: Sequence[int], size: Size) -> Mask:
         repeats = read(1)
         end = min(done + 1 + read(widths[read(2)]), count)
         if not repeats:
-            opaque[done // 4 : end // 4] = [read(8) >= 128 for _ in range(done, end)][3 - done % 4 :: 4]
+            opaque[done // 4 : end // 4] = [read(8) >= 128 for _ in range(done, end)][
+                3 - done % 4 :: 4
+            ]
         elif read(8) >= 128:
             opaque[done // 4 : end // 4] = True
         done = end

@@ -1,29 +1,27 @@
 <View>
   <Style>
     .konvajs-content canvas[style*="opacity: 0.6"] { opacity: 0.3 !important; }
-    .rounds-bar { display: flex; flex-wrap: wrap; gap: 0 20px; align-items: center; }
-    .rounds-bar h4, .rounds-bar h5 { margin: 0 !important; font-size: 14px; font-weight: 400; }
+    .rounds-bar { display: flex; flex-wrap: wrap; gap: 0 16px; align-items: center; }
     .rounds-bar .lsf-labels { margin: 2px 0; }
-    .rounds-note h4 { font-weight: 700; color: #c2410c; }
   </Style>
   <View className="rounds-bar">
-    <Header size="5" value="Accept only if the mask (1) covers the whole wound, (2) covers only the wound, with no holes or stray parts, and (3) follows its edge."/>
-    <Header size="5" value="$name"/>
+    <Header size="5" style="font-size: 14px; font-weight: 400; margin: 0" value="Accept only if the mask (1) covers the whole wound, (2) covers only the wound, with no holes or stray parts, and (3) follows its edge."/>
+    <Header size="5" style="font-size: 14px; margin: 0; color: #ea580c" value="$note"/>
   </View>
   <View className="rounds-bar">
-    <Header size="4" value="A accept · D discard · H hide mask · N no wound · drag a box to redo a wound · E erase"/>
+    <Header size="5" style="font-size: 14px; margin: 0" value="A accept · D discard · H hide mask · N no wound · E erase · drag a box to redo a wound"/>
     <RectangleLabels name="box" toName="image" smart="true" opacity="0" strokeWidth="1" canRotate="false">
-      <Label value="box" background="#ffd600" hotkey="1"/>
+      <Label value="box" background="#ca9a00" hotkey="1"/>
     </RectangleLabels>
     <KeyPointLabels name="click" toName="image" smart="true">
       <Label value="click to add" background="#22c55e" hotkey="2"/>
       <Label value="click to remove" background="#ef4444" hotkey="3"/>
     </KeyPointLabels>
     <BrushLabels name="mask" toName="image" smart="false">
-      <Label value="wound" background="#00e5ff" hotkey="4"/>
+      <Label value="wound" html="paint" background="#00e5ff" hotkey="4"/>
     </BrushLabels>
-    <View className="rounds-note"><Header size="4" value="$note"/></View>
+    <Header size="5" style="font-size: 14px; font-weight: 400; margin: 0" value="$name"/>
   </View>
   <Image name="image" value="$image" zoom="true" zoomControl="true" rotateControl="false"
-         defaultZoom="fit" maxWidth="100%" maxHeight="calc(100vh - 235px)" horizontalAlignment="center"/>
+         defaultZoom="fit" maxWidth="100%" maxHeight="calc(100vh - 190px)" horizontalAlignment="center"/>
 </View>

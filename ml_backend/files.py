@@ -12,8 +12,7 @@ from ml_backend.errors import UserError
 
 def write_atomically(path: Path, content: bytes, *, durable: bool = True) -> None:
     """Write a file that only its owner can read. A cache needs no `durable` flush to disk."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    handle, draft = tempfile.mkstemp(dir=path.parent, prefix=".draft-")
+    handle, draft = tempfile.mkstemp(dir=make_parent(path).parent, prefix=".draft-")
     try:
         with os.fdopen(handle, "wb") as file:
             file.write(content)
@@ -34,8 +33,7 @@ def require_unused(path: Path) -> None:
 def new_folder(path: Path) -> Iterator[Path]:
     """A draft folder that becomes `path` when the block ends without an error."""
     require_unused(path)
-    path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
+    path = make_parent(path.resolve())
     draft = Path(tempfile.mkdtemp(dir=path.parent, prefix=f".{path.name}-draft-"))
     try:
         yield draft
@@ -44,3 +42,8 @@ def new_folder(path: Path) -> Iterator[Path]:
         draft.rename(path)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
+
+
+def make_parent(path: Path) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path

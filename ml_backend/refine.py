@@ -31,7 +31,9 @@ def refine(
         return [wound for wound in wounds if wound is not aimed]
     else:
         prompt = _with_click(aimed.prompt or Prompt(), gesture)
-        return _replace(wounds, [aimed], Wound(aimed.id, outline(prompt), prompt), outline, proposed)
+        return _replace(
+            wounds, [aimed], Wound(aimed.id, outline(prompt), prompt), outline, proposed
+        )
 
     mask = outline(prompt)
     if not mask.any():

@@ -1,13 +1,16 @@
-"""From a map of logits to a proposal."""
+"""From a map of logits to proposals."""
+
+from collections.abc import Iterator
 
 import cv2
 import numpy as np
 
-from label_config.shapes import Mask
+from label_config.shapes import Mask, regions
 from ml_backend.models.interface import Floats, Proposal
 
 SPECK = 25 / 512**2
 """Regions under this share of the photo are noise."""
+OTHER_LEVELS = (-3.0, 3.0, -4.5)
 
 
 def sigmoid(logits: Floats) -> Floats:
@@ -35,7 +38,18 @@ def clean_mask(logits: Floats, level: float = 0, least_share: float = 0.03) -> M
     return fill_pinholes(kept[labels])
 
 
-def proposal(mask: Mask, chances: Floats) -> Proposal:
+def candidates(logits: Floats) -> Iterator[Proposal]:
+    """The likeliest mask, then the other ways to read the same logits."""
+    chances, best = sigmoid(logits), clean_mask(logits)
+    yield _scored(best, chances)
+    if len(wounds := regions(best, most=8)) > 1:
+        yield _scored(max(wounds, key=lambda wound: logits[wound].mean()), chances)
+    for level in OTHER_LEVELS:
+        if (mask := clean_mask(logits, level)).any():
+            yield _scored(mask, chances)
+
+
+def _scored(mask: Mask, chances: Floats) -> Proposal:
     """Scored by the Dice that the mask would have if the probabilities were the truth."""
     if not mask.any():
         return Proposal(mask, float(1 - chances.max()), chances)

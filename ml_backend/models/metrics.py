@@ -1,6 +1,6 @@
 """How well masks agree."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -39,3 +39,15 @@ class Overlap:
 
 def dice(first: Mask, second: Mask) -> float:
     return Overlap.of(first, second).dice
+
+
+def summary(overlaps: Sequence[Overlap]) -> dict[str, float]:
+    """Pooled figures weigh pixels, so large wounds count more. The others weigh photos."""
+    pooled, each = Overlap.pooled(overlaps), np.array([overlap.dice for overlap in overlaps])
+    figures = {
+        "pooled_dice": pooled.dice,
+        "pooled_iou": pooled.iou,
+        "mean_dice": each.mean(),
+        "share_acceptable": (each >= ACCEPTABLE_DICE).mean(),
+    }
+    return {name: round(float(value), 4) for name, value in figures.items()}

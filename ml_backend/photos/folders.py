@@ -46,7 +46,9 @@ def mask_names(names: Sequence[str]) -> dict[str, str]:
     """`a/1.jpg` has the mask `a/1.png`. Photos that would share a mask keep their suffix."""
     short = {name: str(PurePosixPath(name).with_suffix(".png")) for name in names}
     uses = Counter(folded(mask) for name in names for mask in {short[name], f"{name}.png"})
-    return {name: mask if uses[folded(mask)] == 1 else f"{name}.png" for name, mask in short.items()}
+    return {
+        name: mask if uses[folded(mask)] == 1 else f"{name}.png" for name, mask in short.items()
+    }
 
 
 def find_masks(names: Sequence[str], folder: Path) -> dict[str, Path]:

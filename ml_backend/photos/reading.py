@@ -12,7 +12,7 @@ from typing import TypeAlias
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageCms, ImageOps
+from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 from pillow_heif import register_heif_opener
 
 from label_config.shapes import Mask, Size
@@ -37,7 +37,7 @@ class Photo:
 
     size: Size
     pixels: Callable[[], Pixels]
-    cache: Path
+    cache: Path | None = None
     """A folder for this photo alone, where models may keep features."""
 
 
@@ -129,7 +129,7 @@ def _naming(path: Path) -> Iterator[None]:
     except Image.DecompressionBombError as error:
         limit = f"over the limit of {MAX_PIXELS // 10**6} megapixels"
         raise UnreadablePhoto(f"{path} is {limit}. Save a smaller copy.") from error
-    except Image.UnidentifiedImageError as error:
+    except UnidentifiedImageError as error:
         raise UnreadablePhoto(f"{path} is not a picture. Save it as JPEG or PNG.") from error
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
         cause = getattr(error, "strerror", None) or str(error).strip()

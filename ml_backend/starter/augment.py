@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
@@ -50,7 +51,7 @@ def framed(rng: Generator, pixels: Pixels, wound: Mask, window: Box, size: Size)
     centre = np.array([window.x + window.width / 2, window.y + window.height / 2])
     matrix = np.c_[linear, centre - linear @ (np.array(size) / 2)]
 
-    def warp(picture: NDArray[np.uint8], method: int) -> NDArray[np.generic]:
+    def warp(picture: NDArray[np.uint8], method: int) -> Any:
         flags = method | cv2.WARP_INVERSE_MAP
         return cv2.warpAffine(picture, matrix, size, flags=flags, borderMode=cv2.BORDER_REFLECT)
 
@@ -62,7 +63,7 @@ def disguise(rng: Generator, scene: Scene, tissues: Sequence[Pixels]) -> Pixels:
     """Change the scene in place at random, and return it as a photo."""
     if scene.wound.sum() > 100:
         if tissues and rng.random() < 0.15:
-            _spread(rng, scene, tissues[rng.integers(len(tissues))])
+            _spread(rng, scene, tissues[int(rng.integers(len(tissues)))])
         if rng.random() < 0.45:
             scene.rim = widened(rng, scene.wound, rng.uniform(0.1, 1.0))
             _heal(rng, scene, scene.rim)

@@ -52,7 +52,9 @@ def _network() -> torch.nn.Module:
     try:
         network.load_state_dict(load_file(path), assign=True)
     except (SafetensorError, RuntimeError) as error:
-        raise UserError(f"{path} is not a whole copy of {REPOSITORY}. Download it again.") from error
+        raise UserError(
+            f"{path} is not a whole copy of {REPOSITORY}. Download it again."
+        ) from error
     network.prune_intermediate_layers([block - 1 for block in BLOCKS])  # type: ignore[operator]
     return network.eval().requires_grad_(False).to(best_device(), fast_dtype())
 

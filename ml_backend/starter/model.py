@@ -12,7 +12,7 @@ from numpy.random import Generator
 from torch import Tensor
 
 from label_config.shapes import Box, Click, Mask, Prompt, bounding_box, empty_mask, regions
-from ml_backend.models.cleanup import SPECK, clean_mask, proposal, sigmoid
+from ml_backend.models.cleanup import SPECK, candidates, clean_mask, sigmoid
 from ml_backend.models.device import best_device, mixed_precision
 from ml_backend.models.interface import Example, Floats, Proposal
 from ml_backend.photos.reading import Photo
@@ -23,7 +23,7 @@ from ml_backend.starter.views import View, close_up_window, photo_view
 
 RETRAIN = Schedule(steps=200, batch=8, rate=1e-3, prompted=0.25)
 CLOSE_UPS = 3
-CLOSE_UP_WEIGHT = 0.65
+CLOSE_UP_WEIGHT = 0.75
 BACKGROUND = -12.0
 
 
@@ -52,9 +52,7 @@ class Starter:
         return torch.nn.functional.normalize(standard, dim=0).numpy()
 
     def propose(self, photo: Photo) -> Iterator[Proposal]:
-        logits = self._two_looks(photo)
-        chances = sigmoid(logits)
-        yield proposal(clean_mask(logits), chances)
+        return candidates(self._two_looks(photo))
 
     def outline(self, photo: Photo, prompt: Prompt) -> Mask:
         whole = photo_view(photo)

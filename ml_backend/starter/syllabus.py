@@ -32,7 +32,7 @@ def tissue_sample(pixels: Pixels, wound: Mask) -> Pixels | None:
 def lessons_from(
     rng: Generator, pixels: Pixels, wound: Mask, tissues: Sequence[Pixels]
 ) -> Iterator[Lesson]:
-    """Fourteen views of one photo: two whole, and twelve close-ups from near to far."""
+    """Nineteen views of one photo, from the whole of it to close-ups of one wound."""
     plain = whole_view(pixels)
     yield Lesson(plain, plain.target(wound))
 
@@ -58,7 +58,9 @@ def lessons_from(
     def lesson(window: Box, tokens: int, disguised: bool) -> Lesson:
         size: Size = (tokens * PATCH, tokens * PATCH)
         scene = framed(rng, pixels, wound, window, size)
-        return _encoded(scene, disguise(rng, scene, tissues) if disguised else _plain(scene), tokens)
+        return _encoded(
+            scene, disguise(rng, scene, tissues) if disguised else _plain(scene), tokens
+        )
 
     yield lesson(around(a_wound(), extent * rng.uniform(0.3, 1), 0.25), 28, disguised=True)
     for index in range(7):
@@ -68,6 +70,11 @@ def lessons_from(
         side = extent * rng.uniform(0.25, 0.7)
         yield lesson(around(a_wound(), side, 0.3), CLOSE_UP, disguised=index >= 1)
     yield lesson(close_up_window(anywhere(), content), CLOSE_UP, disguised=rng.random() < 0.6)
+    # Nails, dressings and floors are only learnt from views that reach well beyond the wound.
+    for disguised in (False, True):
+        yield lesson(around(content, extent * rng.uniform(0.7, 0.95), 0.12), 25, disguised)
+        yield lesson(around(anywhere(), extent * rng.uniform(0.15, 0.5), 0), CLOSE_UP, disguised)
+    yield lesson(close_up_window(a_wound().grown(rng.normal(0, 0.15)), content), CLOSE_UP, False)
 
 
 def _plain(scene: Scene) -> Pixels:

@@ -68,7 +68,7 @@ def train(
         logits = _forward(decoder, crops)
         loss = _loss(logits, crops)
         optimiser.zero_grad()
-        loss.backward()  # type: ignore[no-untyped-call]
+        loss.backward()
         torch.nn.utils.clip_grad_norm_(decoder.parameters(), 1.0)
         optimiser.step()
         losses.append(loss.item())
@@ -111,7 +111,7 @@ def _crop(rng: Generator, lesson: Lesson, schedule: Schedule) -> _Crop:
         if lesson.rim is not None and rng.random() < 0.6:
             _add_prompt(rng, crop, lesson.rim[pixels] / 255, widen=False)
         else:
-            _add_prompt(rng, crop, crop.target, widen=schedule.from_scratch and rng.random() < 0.2)
+            _add_prompt(rng, crop, crop.target, widen=schedule.from_scratch and rng.random() < 0.3)
     elif lesson.rim is not None:
         crop.unsure = (lesson.rim[pixels] > 0) & (target == 0)
     return crop

@@ -1,7 +1,7 @@
 """A view is one window of a photo, encoded: the whole photo, or a close-up of one wound."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 
 import cv2
@@ -91,19 +91,23 @@ def close_up_window(box: Box, content: Box) -> Box:
 
 def photo_view(photo: Photo, window: Box | None = None) -> View:
     """A close-up of `window`, or the whole view, from the photo's cache when it is there."""
+    if photo.cache is None:
+        return _encode(photo, window)
     name = "whole" if window is None else f"{window.x}-{window.y}-{window.width}-{window.height}"
     path = photo.cache / f"starter-1-{name}.safetensors"
     try:
         return _read(path)
     except (FileNotFoundError, SafetensorError):
-        pass
-    if window is None:
-        view = whole_view(photo.pixels())
-    else:
-        view = encode_view(photo.pixels(), window, (CLOSE_UP, CLOSE_UP))
-    corners = torch.tensor([view.window.x, view.window.y, view.window.width, view.window.height])
+        view = _encode(photo, window)
+    corners = torch.tensor(astuple(view.window))
     write_atomically(path, save({**vars(view), "window": corners}), durable=False)
     return view
+
+
+def _encode(photo: Photo, window: Box | None) -> View:
+    if window is None:
+        return whole_view(photo.pixels())
+    return encode_view(photo.pixels(), window, (CLOSE_UP, CLOSE_UP))
 
 
 def _read(path: Path) -> View:

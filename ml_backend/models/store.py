@@ -1,0 +1,76 @@
+"""A model is an immutable folder: safetensors weights and a JSON card."""
+
+import hashlib
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, Field, ValidationError
+
+from ml_backend.errors import UserError
+from ml_backend.files import new_folder, write_atomically
+from ml_backend.models.interface import Model
+
+FORMAT = 1
+CARD = "card.json"
+WEIGHTS = "weights.safetensors"
+STARTER = Path(__file__).parents[1] / "starter" / "weights"
+
+
+class Card(BaseModel):
+    format: int = FORMAT
+    version: str = Field(default="", pattern=r"^[a-z-]+[0-9a-f]{12}$")
+    """The architecture and a hash of the weights."""
+    architecture: str = ""
+    base: str | None = None
+    """The version that this model was trained from."""
+    terms: str
+    training: dict[str, Any] = {}
+
+
+def find_model(name: str) -> Path:
+    """The folder of a base that is given by name or by path."""
+    if name == "starter":
+        return STARTER
+    if not (Path(name) / CARD).is_file():
+        raise UserError(f"{name} is not a model. Give 'starter' or a folder that holds {CARD}.")
+    return Path(name)
+
+
+def read_card(folder: Path) -> Card:
+    try:
+        card = Card.model_validate_json((folder / CARD).read_bytes())
+    except (OSError, ValidationError) as error:
+        raise UserError(f"{folder / CARD} is missing or damaged. Copy the model again.") from error
+    if card.format > FORMAT:
+        raise UserError(f"{folder} comes from a newer Wound Rounds. Upgrade to use it.")
+    return card
+
+
+def load_model(folder: Path) -> Model:
+    from safetensors.torch import load
+
+    from ml_backend.starter.model import Starter
+
+    card = read_card(folder)
+    content = (folder / WEIGHTS).read_bytes() if (folder / WEIGHTS).is_file() else b""
+    if _version(card.architecture, content) != card.version:
+        raise UserError(f"{folder / WEIGHTS} does not match its card. Copy the model again.")
+    return Starter.from_weights(load(content))
+
+
+def save_model(model: Model, card: Card, folder: Path, *, by_version: bool = False) -> Card:
+    """Write the model as `folder`, or `by_version` as a subfolder of it. Returns the full card."""
+    from safetensors.torch import save
+
+    content = save({name: tensor.cpu().contiguous() for name, tensor in model.weights().items()})
+    version = _version(model.architecture, content)
+    card = card.model_copy(update={"version": version, "architecture": model.architecture})
+    if not (by_version and (folder / version).exists()):
+        with new_folder(folder / version if by_version else folder) as draft:
+            write_atomically(draft / WEIGHTS, content)
+            write_atomically(draft / CARD, card.model_dump_json(indent=2).encode() + b"\n")
+    return card
+
+
+def _version(architecture: str, content: bytes) -> str:
+    return f"{architecture}-{hashlib.sha256(content).hexdigest()[:12]}"

@@ -1,0 +1,107 @@
+"""Label Studio's ML backend protocol, over HTTP."""
+
+import base64
+import secrets
+import socket
+import threading
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import uvicorn
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel
+
+from label_config.rle import ResultError
+from ml_backend.errors import UserError
+from ml_backend.predictor import Predictor
+
+MOST_BYTES = 512 * 2**20
+"""Retrieve Predictions sends every task in one request, at about 12 kB each."""
+
+
+class _Context(BaseModel):
+    result: list[dict[str, Any]] = []
+    whole: bool = False
+
+
+class _Parameters(BaseModel):
+    context: _Context | None = None
+
+
+class _Predict(BaseModel):
+    tasks: list[dict[str, Any]]
+    params: _Parameters = _Parameters()
+
+
+class _Event(BaseModel):
+    action: str
+
+
+def create_app(
+    predictor: Predictor, train: Callable[[], None], user: str, password: str
+) -> FastAPI:
+    """`train` must return at once. Every route but `/health` needs the basic credentials."""
+    app = FastAPI(openapi_url=None)
+    expected = b"Basic " + base64.b64encode(f"{user}:{password}".encode())
+
+    @app.middleware("http")
+    async def guard(
+        request: Request, proceed: Callable[[Request], Awaitable[Response]]
+    ) -> Response:
+        if request.url.path != "/health":
+            given = request.headers.get("Authorization", "").encode()
+            if not secrets.compare_digest(given, expected):
+                return _refusal(
+                    401, "Give the backend's user and password as basic authentication."
+                )
+            if "Transfer-Encoding" in request.headers:
+                return _refusal(411, "Send a Content-Length.")
+            if int(request.headers.get("Content-Length", 0)) > MOST_BYTES:
+                return _refusal(413, f"Over {MOST_BYTES >> 20} MB. Send fewer tasks at a time.")
+        return await proceed(request)
+
+    @app.get("/health")
+    async def health() -> dict[str, str]:
+        return {"status": "UP"}
+
+    @app.post("/setup")
+    def setup() -> dict[str, str]:
+        return {"model_version": predictor.version()}
+
+    @app.post("/predict")
+    def predict(request: _Predict) -> Response:
+        context = request.params.context.model_dump() if request.params.context else None
+        results = []
+        for task in request.tasks:
+            try:
+                results.append(predictor.predict(task, context))
+            except (ResultError, UserError) as error:
+                return _refusal(422, f"Task {task.get('id')}: {error}")
+        return JSONResponse({"results": results})
+
+    @app.post("/webhook")
+    def webhook(event: _Event) -> dict[str, str]:
+        if event.action == "START_TRAINING":
+            train()
+        return {"status": "ok"}
+
+    return app
+
+
+@contextmanager
+def serving(app: FastAPI, listener: socket.socket) -> Iterator[None]:
+    """Serve in the background on a socket that is already listening."""
+    server = uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=2))
+    thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        server.should_exit = True
+        thread.join(5)
+
+
+def _refusal(status: int, reason: str) -> Response:
+    return JSONResponse({"error": reason}, status)

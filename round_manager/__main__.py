@@ -1,0 +1,3 @@
+from round_manager.cli import main
+
+main()

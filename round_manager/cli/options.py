@@ -1,0 +1,66 @@
+"""Options and output that several commands share."""
+
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ml_backend.errors import UserError
+
+if TYPE_CHECKING:
+    from round_manager.workspace.folder import Workspace
+
+WORKSPACE = Path("wound-rounds-workspace")
+
+WorkspaceOption = Annotated[
+    Path,
+    typer.Option(
+        "--workspace", "-w", envvar="WOUND_ROUNDS_WORKSPACE", help="The workspace folder."
+    ),
+]
+Photos = Annotated[Path, typer.Argument(help="A folder of photos, searched with its subfolders.")]
+PhotoName = Annotated[str, typer.Argument(help="The photo's name, as on the review screen.")]
+Masks = Annotated[Path, typer.Option(help="A folder with the mask a/1.png for each photo a/1.jpg.")]
+Base = Annotated[
+    str | None, typer.Option(help="The model that every retrain starts from: a name or a path.")
+]
+ModelName = Annotated[
+    str | None,
+    typer.Option(
+        help="A model's name or path. Default: the workspace's current one, or 'starter'."
+    ),
+]
+Seed = Annotated[int, typer.Option(min=0, help="Makes the run repeatable.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON alone on standard output.")]
+
+
+def say(line: str) -> None:
+    print(line, flush=True)
+
+
+def warn(line: str) -> None:
+    print(line, file=sys.stderr, flush=True)
+
+
+def say_json(value: Any) -> None:
+    say(json.dumps(value, indent=1))
+
+
+def open_workspace(root: Path) -> "Workspace":
+    from round_manager.workspace.folder import Workspace
+
+    return Workspace(root)
+
+
+def sync_if_running(workspace: "Workspace") -> bool:
+    """Exchange verdicts and proposals with Label Studio, or say that the ledger stands alone."""
+    from round_manager.studio.screen import StudioScreen
+
+    try:
+        StudioScreen.running(workspace, warn).sync()
+    except UserError:
+        warn("Label Studio is not reachable, so this comes from the ledger alone.")
+        return False
+    return True

@@ -1,0 +1,111 @@
+"""Commands that move the rounds along."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ml_backend.progress import on_terminal
+from round_manager.cli.options import (
+    WORKSPACE,
+    Base,
+    Json,
+    Masks,
+    Photos,
+    Seed,
+    WorkspaceOption,
+    open_workspace,
+    say,
+    say_json,
+    sync_if_running,
+    warn,
+)
+
+commands = typer.Typer()
+
+
+@commands.command()
+def status(as_json: Json = False, root: WorkspaceOption = WORKSPACE) -> None:
+    """Say where the round stands and what to do next."""
+    from round_manager.rounds.status import describe_status, status
+
+    workspace = open_workspace(root)
+    live = sync_if_running(workspace)
+    now = status(workspace)
+    if as_json:
+        say_json({**asdict(now), "ledger_alone": not live})
+    else:
+        say(describe_status(now))
+
+
+@commands.command("next")
+def next_(base: Base = None, root: WorkspaceOption = WORKSPACE) -> None:
+    """Collect the verdicts, retrain, and open the next round."""
+    from round_manager.rounds.status import describe_round
+    from round_manager.rounds.steps import next_round
+    from round_manager.studio.screen import StudioScreen
+
+    workspace = open_workspace(root)
+    row = next_round(workspace, StudioScreen.running(workspace, warn), on_terminal, base)
+    say(describe_round(workspace, row))
+
+
+@commands.command()
+def rollback(root: WorkspaceOption = WORKSPACE) -> None:
+    """Open a round with the previous model. Every verdict is kept."""
+    from round_manager.rounds.status import describe_round
+    from round_manager.rounds.steps import roll_back
+    from round_manager.studio.screen import StudioScreen
+
+    workspace = open_workspace(root)
+    row = roll_back(workspace, StudioScreen.running(workspace, warn), on_terminal)
+    say(describe_round(workspace, row))
+
+
+@commands.command()
+def export(
+    out: Annotated[Path, typer.Argument(help="A new or empty folder.")],
+    root: WorkspaceOption = WORKSPACE,
+) -> None:
+    """Write the finished photos and their masks."""
+    from round_manager.exports.dataset import export
+
+    workspace = open_workspace(root)
+    sync_if_running(workspace)
+    say(f"Exported {export(workspace, out, on_terminal)} finished photos to {out}.")
+
+
+@commands.command()
+def simulate(
+    photos: Photos,
+    masks: Masks,
+    passes: Annotated[int, typer.Option(min=1, max=50, help="Passes of review.")] = 3,
+    accept_only: Annotated[bool, typer.Option("--accept-only", help="Never draw a box.")] = False,
+    seed: Seed = 0,
+    base: Base = None,
+    as_json: Json = False,
+    root: Annotated[
+        Path | None,
+        typer.Option("--workspace", "-w", help="A new folder. Default: wound-rounds-simulation-N."),
+    ] = None,
+) -> None:
+    """Forecast the effort: run the rounds on labelled photos with a simulated reviewer."""
+    from itertools import count
+
+    from ml_backend.files import require_unused
+    from ml_backend.photos.sets import labelled_set
+    from round_manager.simulation.loop import Simulation, describe_passes
+    from round_manager.workspace.folder import Workspace
+
+    unused = (path for n in count(1) if not (path := Path(f"wound-rounds-simulation-{n}")).exists())
+    root = root or next(unused)
+    require_unused(root)
+    with labelled_set(photos, masks, on_terminal, warn) as references:
+        simulation = Simulation(Workspace.create(root, base, seed=seed), references, accept_only)
+        results = list(simulation.run(passes, on_terminal, warn))
+    if as_json:
+        say_json({"photos": len(references.examples), "passes": [asdict(each) for each in results]})
+    else:
+        say(describe_passes(results, len(references.examples)))
+    warn(f"These results are simulated. The workspace is {root}.")

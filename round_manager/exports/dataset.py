@@ -1,0 +1,78 @@
+"""Write the finished photos, their masks and a manifest, all or nothing."""
+
+import json
+from collections import defaultdict
+from dataclasses import asdict
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from PIL import Image
+
+from label_config.shapes import Mask, bounding_box, regions, resize_mask
+from ml_backend.errors import UserError
+from ml_backend.files import make_parent, new_folder
+from ml_backend.photos.folders import mask_names
+from ml_backend.photos.reading import encode_mask, read_photo
+from ml_backend.progress import Track
+from round_manager.workspace.folder import Workspace
+from round_manager.workspace.history import Finish, State
+from round_manager.workspace.records import Method
+
+FORMAT = 1
+
+
+def export(workspace: Workspace, out: Path, track: Track) -> int:
+    """Returns the number of photos written."""
+    ledger = workspace.ledger
+    histories = ledger.histories().values()
+    finished = [(h.photo, h.finish) for h in histories if h.finish and h.state == State.FINISHED]
+    if not finished:
+        raise UserError("No photo is finished yet. Accept some masks, then export.")
+    models = {row.number: row.model for row in ledger.rounds()}
+    paths = defaultdict(list)
+    for name, photo_id in ledger.paths().items():
+        paths[photo_id].append(name)
+    masks = mask_names([_file_name(photo.name) for photo, _ in finished])
+    records = []
+    with new_folder(out) as draft:
+        for photo, finish in track(finished, "Exporting"):
+            name, mask = _file_name(photo.name), resize_mask(ledger.mask(finish.mask), photo.size)
+            pixels, _ = read_photo(workspace.original(photo.id), full_size=True)
+            target = make_parent(draft / "photos" / name)
+            Image.fromarray(pixels).save(target, quality=95, lossless=True, compress_level=3)
+            make_parent(draft / "masks" / masks[name]).write_bytes(encode_mask(mask))
+            records.append(
+                {
+                    "photo": f"photos/{name}",
+                    "mask": f"masks/{masks[name]}",
+                    "id": photo.id,
+                    "other_paths": [path for path in paths[photo.id] if path != photo.name],
+                    **_shape(mask),
+                    **_provenance(finish, models),
+                }
+            )
+        manifest = json.dumps({"format": FORMAT, "photos": records}, indent=1, ensure_ascii=False)
+        (draft / "manifest.json").write_text(manifest, "utf-8")
+    return len(records)
+
+
+def _file_name(name: str) -> str:
+    """Formats that few tools read become JPEG."""
+    rare = PurePosixPath(name).suffix.lower() in (".heic", ".heif", ".avif")
+    return f"{name}.jpg" if rare else name
+
+
+def _shape(mask: Mask) -> dict[str, Any]:
+    boxes = [asdict(bounding_box(wound)) for wound in regions(mask)]
+    return {"width": mask.shape[1], "height": mask.shape[0], "boxes": boxes}
+
+
+def _provenance(finish: Finish, models: dict[int, str]) -> dict[str, Any]:
+    made_in = finish.accepts[0].proposal.round
+    return {
+        "accepted_by": [look.verdict.reviewer for look in finish.accepts],
+        "accepted_at": finish.accepts[-1].verdict.at,
+        "round": finish.round,
+        "model": None if finish.method == Method.IMPORTED else models[made_in],
+        "method": finish.method,
+    }

@@ -1,0 +1,1 @@
+"""The round logic, which every interface shares."""

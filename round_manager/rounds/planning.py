@@ -1,0 +1,104 @@
+"""Decide what each open photo is shown with, which ones to ask a box for, and in what order."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import numpy as np
+
+from label_config.shapes import empty_mask
+from ml_backend.models.interface import Floats, Model
+from ml_backend.models.metrics import dice
+from ml_backend.progress import Track
+from round_manager.workspace.folder import Workspace
+from round_manager.workspace.history import History
+from round_manager.workspace.records import Kind, ProposalRow
+
+MOST_TEACHERS = 40
+"""A retrain has a fixed number of steps, so more boxes than this teach it little more."""
+
+
+@dataclass(frozen=True)
+class Policy:
+    box_share: float = 0.12
+    """The share of a round's photos that ask for a box while retraining still pays."""
+    least_yield: float = 0.5
+    """Retraining pays while at least this share of a round's masks is accepted unchanged."""
+    nearly_same: float = 0.9
+    """A mask with this Dice against a discarded one is not shown."""
+    diverse: bool = True
+    candidates: int | None = None
+    """How many of the model's candidates to try. Default: all."""
+
+
+def plan(
+    workspace: Workspace,
+    model: Model,
+    histories: Sequence[History],
+    round_number: int,
+    box_all: bool,
+    track: Track,
+    policy: Policy = Policy(),
+) -> list[ProposalRow]:
+    """One proposal for each photo, in the order of review."""
+    drafts = [
+        _draft(workspace, model, history, round_number, policy)
+        for history in track(histories, "Proposing")
+    ]
+    by_photo = {history.photo.id: history for history in histories}
+    shown = sorted((d for d in drafts if d.kind == Kind.REVIEW), key=lambda draft: draft.score)
+    if box_all:
+        asked = [draft for draft in shown if by_photo[draft.photo].rejected]
+    else:
+        count = min(round(policy.box_share * len(drafts)), MOST_TEACHERS)
+        doubtful = shown[: 2 * count if policy.diverse else count]
+        looks = [model.describe(workspace.photo(by_photo[d.photo].photo)) for d in doubtful]
+        asked = [doubtful[index] for index in _spread(np.array(looks), count)]
+    chosen = {draft.photo for draft in asked}
+    return [
+        *(replace(draft, kind=Kind.BOX) for draft in asked),
+        *(draft for draft in reversed(shown) if draft.photo not in chosen),
+        *(draft for draft in drafts if draft.kind != Kind.REVIEW),
+    ]
+
+
+def retraining_pays(histories: Sequence[History], round_number: int, policy: Policy) -> bool:
+    """Whether this round's masks were mostly accepted, among photos that had failed before."""
+    outcomes = [
+        look.accepted_unchanged
+        for history in histories
+        for look in history.counted
+        if look.proposal.round == round_number
+        and look.proposal.kind in (Kind.REVIEW, Kind.BOX)
+        and any(earlier.proposal.round < round_number for earlier in history.counted)
+    ]
+    return sum(outcomes) >= policy.least_yield * len(outcomes)
+
+
+def _draft(
+    workspace: Workspace, model: Model, history: History, round_number: int, policy: Policy
+) -> ProposalRow:
+    """The first candidate unlike every rejected mask. With none, a bare photo to box."""
+    ledger, photo = workspace.ledger, workspace.photo(history.photo)
+    rejected = [workspace.working_mask(history.photo, mask) for mask in history.rejected]
+    for candidate in islice(model.propose(photo), policy.candidates):
+        if all(dice(candidate.mask, mask) < policy.nearly_same for mask in rejected):
+            mask = ledger.store_mask(candidate.mask)
+            return ProposalRow(history.photo.id, round_number, mask, Kind.REVIEW, candidate.score)
+    bare = ledger.store_mask(empty_mask(photo.size))
+    declined = any(
+        look.proposal.kind == Kind.BOX and look.verdict.mask == bare for look in history.counted
+    )
+    return ProposalRow(history.photo.id, round_number, bare, Kind.HELD if declined else Kind.BOX)
+
+
+def _spread(vectors: Floats, count: int) -> list[int]:
+    """Indices of `count` unit vectors, each as unlike those before it as possible."""
+    chosen: list[int] = []
+    likeness = np.full(len(vectors), -math.inf)
+    for _ in range(min(count, len(vectors))):
+        chosen.append(int(likeness.argmin()))
+        likeness = np.maximum(likeness, vectors @ vectors[chosen[-1]])
+        likeness[chosen[-1]] = math.inf
+    return chosen

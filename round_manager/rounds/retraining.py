@@ -1,0 +1,77 @@
+"""Retrain from the base on the finished masks, and keep the result unless it is clearly worse."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from statistics import mean
+
+from ml_backend.models.fitting import Fit, fit_from_base, score
+from ml_backend.models.interface import Example, Model
+from ml_backend.models.metrics import ACCEPTABLE_DICE
+from ml_backend.models.store import read_card, save_model
+from ml_backend.photos.likeness import duplicate_groups
+from ml_backend.progress import Track
+from round_manager.workspace.folder import Workspace
+from round_manager.workspace.history import History, State
+from round_manager.workspace.records import Method, RoundRow, now
+
+CLEARLY_WORSE = 0.1
+"""A drop in mean Dice. The current model drew many of the masks, so a small drop is normal."""
+
+
+def retrain(
+    workspace: Workspace, histories: Sequence[History], closing: RoundRow, base: str, track: Track
+) -> RoundRow:
+    """The row of the round after `closing`, naming the model that it is to use."""
+    finished = {
+        each.photo: each.finish
+        for each in histories
+        if each.finish and each.state == State.FINISHED
+    }
+    lessons = repr([base, *((photo.id, finish.mask) for photo, finish in finished.items())])
+    fingerprint = hashlib.sha256(lessons.encode()).hexdigest()[:32]
+    row = RoundRow(closing.number + 1, closing.model, now(), fingerprint)
+    if not finished:
+        note = "Nothing is accepted yet, so nothing was trained. Drag a box on a few photos."
+        return replace(row, model=base, note=note)
+    if fingerprint == closing.trained_on:
+        return replace(row, note="Nothing new was accepted, so the model is unchanged.")
+
+    examples = {
+        photo.id: Example(
+            workspace.photo(photo),
+            partial(workspace.working_mask, photo, finish.mask),
+            corrected=finish.method != Method.AS_PROPOSED,
+        )
+        for photo, finish in finished.items()
+    }
+    thumbnails = workspace.ledger.thumbnails()
+    groups = duplicate_groups([thumbnails[photo] for photo in examples])
+    seed = workspace.ledger.settings().seed
+    base_card = read_card(workspace.models / base)
+    fit = fit_from_base(workspace.model(base), base_card, examples, groups, seed, track)
+    facts = fit.card.training
+    row = replace(
+        row,
+        training=len(facts["photos"]),
+        validation=len(facts["validation_photos"]),
+        f1=facts["f1"],
+        iou=facts["iou"],
+    )
+    if objection := _objection(fit, workspace.model(closing.model), track):
+        return replace(row, note=objection)
+    card = save_model(fit.model, fit.card, workspace.models, by_version=True)
+    return replace(row, model=card.version)
+
+
+def _objection(fit: Fit, current: Model, track: Track) -> str | None:
+    if not fit.overlaps or (new := mean(each.dice for each in fit.overlaps)) >= ACCEPTABLE_DICE:
+        return None
+    old = mean(each.dice for each in score(current, fit.validation, track))
+    if old - new <= CLEARLY_WORSE:
+        return None
+    return (
+        f"The retrained model was not made current: its mean Dice on {len(fit.overlaps)} held-out "
+        f"masks is {new:.2f}, against {old:.2f}. Look for wrong accepts and reopen them."
+    )

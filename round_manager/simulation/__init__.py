@@ -1,0 +1,1 @@
+"""The real rounds, with a simulated reviewer in place of Label Studio."""

@@ -1,0 +1,108 @@
+"""Run passes of review and retraining, and count what they cost."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ml_backend.photos.sets import LabelledSet
+from ml_backend.progress import Track
+from round_manager.rounds.planning import Policy
+from round_manager.rounds.steps import admit, next_round
+from round_manager.simulation.reviewer import is_strict, review
+from round_manager.workspace.folder import Workspace
+from round_manager.workspace.history import History
+from round_manager.workspace.records import Kind, Outcome, PhotoRow, ProposalRow, VerdictRow, now
+from round_manager.workspace.verdicts import follow_up, judge
+
+
+@dataclass(frozen=True)
+class Pass:
+    """Running totals, and the time of the retrain-and-propose step before this pass."""
+
+    finished: int
+    strict: int
+    looks: int
+    boxed: int
+    clicks: int
+    seconds: float
+
+
+class Simulation:
+    def __init__(
+        self,
+        workspace: Workspace,
+        references: LabelledSet,
+        accept_only: bool,
+        policy: Policy = Policy(),
+    ) -> None:
+        self._workspace = workspace
+        self._references = references.examples
+        self._photos = references.paths
+        self._accept_only = accept_only
+        self._policy = policy
+        self._boxed: set[str] = set()
+        self._looks = self._clicks = 0
+
+    def sync(self) -> None:
+        follow_up(self._workspace.ledger)
+
+    def run(self, passes: int, track: Track, warn: Callable[[str], None]) -> Iterator[Pass]:
+        for number in range(passes):
+            started = time.perf_counter()
+            if number == 0:
+                list(admit(self._workspace, self, self._photos, {}, track, warn, self._policy))
+            elif self._worth_a_round():
+                next_round(self._workspace, self, track, policy=self._policy)
+            seconds = time.perf_counter() - started
+            waiting = [(each.photo, each.waiting) for each in self._histories() if each.waiting]
+            for photo, proposal in track(waiting, "Reviewing"):
+                self._look(photo, proposal)
+            finished = [(each.photo, each.finish.mask) for each in self._histories() if each.finish]
+            strict = sum(
+                is_strict(
+                    self._workspace.working_mask(photo, mask), self._references[photo.id].mask()
+                )
+                for photo, mask in finished
+            )
+            boxed = len(self._boxed)
+            yield Pass(len(finished), strict, self._looks, boxed, self._clicks, round(seconds, 2))
+
+    def _histories(self) -> list[History]:
+        return list(self._workspace.ledger.histories().values())
+
+    def _worth_a_round(self) -> bool:
+        histories, number = self._histories(), self._workspace.ledger.current_round().number
+        reviewed = any(look.proposal.round == number for each in histories for look in each.looks)
+        return reviewed and not all(each.finish for each in histories)
+
+    def _look(self, photo: PhotoRow, proposal: ProposalRow) -> None:
+        workspace = self._workspace
+        outline = None
+        if proposal.kind == Kind.BOX and not self._accept_only:
+            outline = workspace.outliner(photo)
+        seed = [workspace.ledger.settings().seed, proposal.round, int(photo.id, 16)]
+        shown = workspace.working_mask(photo, proposal.mask)
+        result = review(
+            np.random.default_rng(seed), shown, self._references[photo.id].mask(), outline
+        )
+        self._looks += 1
+        self._clicks += result.clicks
+        if result.boxed:
+            self._boxed.add(photo.id)
+        outcome = Outcome.ACCEPTED if result.accepted else Outcome.DISCARDED
+        verdict = VerdictRow(proposal.id, "simulated reviewer", outcome, proposal.mask, now())
+        judge(workspace, photo, verdict, result.wounds)
+
+
+def describe_passes(passes: Sequence[Pass], photos: int) -> str:
+    lines = [f"Simulated review of {photos} photos, as running totals:"]
+    lines.append("pass  finished  strict  looks a photo  boxed  clicks  seconds before")
+    for number, each in enumerate(passes, 1):
+        lines.append(
+            f"{number:>4}  {each.finished / photos:>8.0%}  {each.strict / photos:>6.0%}  "
+            f"{each.looks / photos:>13.2f}  {each.boxed / photos:>5.0%}  {each.clicks:>6}  "
+            f"{each.seconds:>14.1f}"
+        )
+    return "\n".join(lines)

@@ -1,0 +1,1 @@
+"""Code that runs inside the Label Studio process that `up` starts."""

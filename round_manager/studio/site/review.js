@@ -1,0 +1,104 @@
+// Trims Label Studio's editor to the fewest gestures: the smart box is always armed, its answer is
+// applied at once, and a verdict cannot be given on a photo that is not on screen.
+(() => {
+  const annotation = () => window.Htx?.annotationStore?.selected;
+  const tag = (name) => annotation()?.names.get(name);
+  const inStream = () => new URLSearchParams(location.search).has("labeling");
+  const ours = () => "proposal" in (window.Htx?.task?.dataObj ?? {});
+  const onScreen = () => tag("image")?.imageIsLoaded && tag("image").naturalWidth > 1;
+  const ready = () => onScreen() && !window.Htx.awaitingSuggestions;
+  const swallow = (event) => {
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  };
+  const remove = (regions) => regions.forEach((region) => region.deleteRegion());
+
+  addEventListener("keydown", (event) => {
+    if (!ours() || event.ctrlKey || event.metaKey || event.target.closest("input, textarea")) return;
+    const key = event.key.toLowerCase();
+    if ((key === "a" || key === "d") && (event.repeat || !ready())) swallow(event);
+    if (key === "n") remove([...annotation().regions]);
+    if ("1234".includes(key)) annotation().unselectAreas();
+  }, true);
+
+  addEventListener("click", (event) => {
+    if (ours() && event.target.closest("button[name=submit]") && !ready()) swallow(event);
+  }, true);
+
+  // The eraser works on the selected region alone, so select the nearest one.
+  addEventListener("mousedown", (event) => {
+    if (!ours() || event.target.tagName !== "CANVAS") return;
+    const image = tag("image");
+    if (image.getToolsManager().findSelectedTool()?.toolName !== "EraserTool") return;
+    const [canvasX, canvasY] = image.fixZoomedCoords([event.offsetX, event.offsetY]);
+    const [x, y] = [image.canvasToInternalX(canvasX), image.canvasToInternalY(canvasY)];
+    const gap = ({ bboxCoords: box }) =>
+      Math.hypot(Math.max(box.left - x, x - box.right, 0), Math.max(box.top - y, y - box.bottom, 0));
+    const brushes = annotation().regions.filter((r) => r.type === "brushregion" && r.bboxCoords);
+    const [nearest] = brushes.sort((a, b) => gap(a) - gap(b));
+    if (nearest) annotation().selectArea(nearest);
+  }, true);
+
+  // The editor sends the prompt alone and never removes a region. Send all that is on screen, so
+  // that the backend keeps unsaved edits, and remove what the answer has replaced.
+  let label = null;
+  let latest = null;
+  const send = window.fetch;
+  window.fetch = async (address, options) => {
+    if (!String(address).includes("/interactive-annotating") || !ours()) return send(address, options);
+    const asked = annotation();
+    const context = { result: asked.serializeAnnotation(), whole: true };
+    const body = JSON.stringify({ ...JSON.parse(options.body), context });
+    const request = (latest = send(address, { ...options, body }));
+    const response = await request;
+    const answer = await response.clone().json().catch(() => ({}));
+    if (request === latest && asked === annotation()) {
+      if (!answer.data) {
+        remove(asked.regions.filter((region) => region.dynamic));
+        window.dataManager.invoke("toast", { message: "The model did not answer. Try again.", type: "error" });
+      }
+      remove(asked.regions.filter((region) => answer.data?.removed?.includes(region.cleanId)));
+      asked.unselectAll(); // An active label would be copied onto the new mask.
+    }
+    return response;
+  };
+
+  const follow = async () => {
+    const { id } = await (await send("/review/project")).json();
+    if (id && !location.pathname.startsWith(`/projects/${id}/`)) location.assign("/review");
+  };
+
+  let shown = null;
+  let leaving = false;
+  setInterval(() => {
+    const store = window.Htx;
+    if (store?.noTask && inStream() && !leaving) {
+      leaving = true;
+      location.assign("/review");
+    }
+    document.documentElement.classList.toggle("rounds", ours());
+    if (!ours() || !tag("image") || !ready()) return;
+    if (!store.autoAnnotation) store.setAutoAnnotation(true);
+    if (!store.autoAcceptSuggestions) store.setAutoAcceptSuggestions(true);
+    if (!store.settings.continuousLabeling) store.settings.toggleContinuousLabeling();
+
+    const tools = tag("image").getToolsManager();
+    const fresh = shown !== annotation();
+    if (fresh) {
+      shown = annotation();
+      label = tag("box").children[0];
+      if (inStream()) follow();
+    }
+    const [active] = tag("image").activeStates();
+    const tool = tools.findSelectedTool();
+    if (active && !fresh) label = active.selectedLabels[0];
+    if (annotation().isDrawing || annotation().hasSelection) return;
+    if (!label.selected && (fresh || tool?.dynamic)) label.toggleSelected();
+    if (label.selected && label.parent.smart && (fresh || tool?.control?.smart && !tool.dynamic)) {
+      const smart = tools.allTools().find((each) => each.dynamic && each.control === label.parent);
+      // A drag that starts on the wrong mask must draw, not select that mask.
+      Object.defineProperty(smart, "shouldSkipInteractions", { value: () => true });
+      tools.selectTool(smart, true);
+    }
+  }, 40);
+})();

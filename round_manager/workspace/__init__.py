@@ -1,0 +1,1 @@
+"""The folder that holds a photo set, and the ledger that is the truth about it."""

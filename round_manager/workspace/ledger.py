@@ -1,0 +1,193 @@
+"""The SQLite file that holds photos, rounds, proposals and verdicts."""
+
+import hashlib
+import sqlite3
+import threading
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any
+
+from label_config.shapes import Mask
+from ml_backend.errors import UserError
+from ml_backend.photos.reading import decode_mask, encode_mask
+from round_manager.workspace.history import History, Look
+from round_manager.workspace.records import PhotoRow, ProposalRow, RoundRow, Settings, VerdictRow
+
+FORMAT = 1
+SCHEMA = """
+CREATE TABLE settings (json TEXT NOT NULL);
+CREATE TABLE photos (
+    id TEXT PRIMARY KEY, name TEXT NOT NULL, width INTEGER NOT NULL, height INTEGER NOT NULL,
+    excluded TEXT, arbiter TEXT, reopened_after INTEGER NOT NULL, thumbnail BLOB NOT NULL);
+CREATE TABLE paths (
+    folded TEXT PRIMARY KEY, name TEXT NOT NULL,
+    photo TEXT NOT NULL REFERENCES photos ON DELETE CASCADE);
+CREATE TABLE masks (id TEXT PRIMARY KEY, png BLOB NOT NULL);
+CREATE TABLE rounds (
+    number INTEGER PRIMARY KEY, model TEXT NOT NULL, opened_at TEXT NOT NULL,
+    trained_on TEXT NOT NULL, training INTEGER NOT NULL, validation INTEGER NOT NULL,
+    f1 REAL, iou REAL, note TEXT NOT NULL, collected_to TEXT);
+CREATE TABLE proposals (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, photo TEXT NOT NULL REFERENCES photos ON DELETE CASCADE,
+    round INTEGER NOT NULL REFERENCES rounds, mask TEXT NOT NULL REFERENCES masks,
+    kind TEXT NOT NULL, score REAL NOT NULL, task INTEGER);
+CREATE TABLE verdicts (
+    proposal INTEGER NOT NULL REFERENCES proposals ON DELETE CASCADE, reviewer TEXT NOT NULL,
+    outcome TEXT NOT NULL, mask TEXT NOT NULL REFERENCES masks, at TEXT NOT NULL,
+    method TEXT NOT NULL, clicks INTEGER NOT NULL, seconds REAL NOT NULL,
+    PRIMARY KEY (proposal, reviewer));
+CREATE INDEX proposals_by_photo ON proposals (photo);
+CREATE INDEX paths_by_photo ON paths (photo)
+"""
+
+
+class Ledger:
+    """Safe to share between threads and processes."""
+
+    def __init__(self, path: Path, new: Settings | None = None) -> None:
+        """Open the ledger, first creating it with the settings `new` if it is empty."""
+        self._path = path
+        self._local = threading.local()
+        if new:
+            with self.transaction():
+                if not self._value("PRAGMA user_version"):
+                    for statement in SCHEMA.split(";"):
+                        self._db.execute(statement)
+                    self._insert("settings", {"json": new.model_dump_json()})
+                    self._db.execute(f"PRAGMA user_version = {FORMAT}")
+        if self._value("PRAGMA user_version") > FORMAT:
+            raise UserError(f"{path.parent} comes from a newer Wound Rounds. Upgrade to open it.")
+
+    def close(self) -> None:
+        self._db.close()
+
+    @contextmanager
+    def transaction(self, mode: str = "IMMEDIATE") -> Iterator[None]:
+        if self._db.in_transaction:
+            yield
+            return
+        self._db.execute(f"BEGIN {mode}")
+        with self._db:
+            yield
+
+    def settings(self) -> Settings:
+        return Settings.model_validate_json(self._value("SELECT json FROM settings"))
+
+    def change_settings(self, **changes: Any) -> None:
+        with self.transaction():
+            changed = self.settings().model_copy(update=changes)
+            self._db.execute("UPDATE settings SET json = ?", [changed.model_dump_json()])
+
+    def add_photo(self, photo: PhotoRow, thumbnail: bytes) -> None:
+        self._insert("photos", {**asdict(photo), "thumbnail": thumbnail}, "OR IGNORE")
+
+    def add_path(self, folded: str, name: str, photo: str) -> None:
+        self._insert("paths", {"folded": folded, "name": name, "photo": photo}, "OR IGNORE")
+
+    def photo(self, photo: str) -> PhotoRow | None:
+        return next(iter(self._rows(PhotoRow, "photos WHERE id = ?", photo)), None)
+
+    def photo_at(self, folded: str) -> str | None:
+        found: str | None = self._value("SELECT photo FROM paths WHERE folded = ?", folded)
+        return found
+
+    def paths(self) -> dict[str, str]:
+        """Every name that a photo was added under, and the photo's id."""
+        return dict(self._db.execute("SELECT name, photo FROM paths ORDER BY rowid"))
+
+    def thumbnails(self) -> dict[str, bytes]:
+        return dict(self._db.execute("SELECT id, thumbnail FROM photos"))
+
+    def change_photo(self, photo: str, **changes: str | int | None) -> None:
+        self._update("photos", "id", photo, changes)
+
+    def store_mask(self, mask: Mask) -> str:
+        """Equal masks get equal ids."""
+        digest = hashlib.sha256(repr(mask.shape).encode() + mask.tobytes()).hexdigest()[:32]
+        if not self._value("SELECT 1 FROM masks WHERE id = ?", digest):
+            self._insert("masks", {"id": digest, "png": encode_mask(mask)}, "OR IGNORE")
+        return digest
+
+    def mask(self, mask: str) -> Mask:
+        return decode_mask(self._value("SELECT png FROM masks WHERE id = ?", mask))
+
+    def rounds(self) -> list[RoundRow]:
+        rounds: list[RoundRow] = self._rows(RoundRow, "rounds ORDER BY number")
+        return rounds
+
+    def current_round(self) -> RoundRow:
+        return self.rounds()[-1]
+
+    def add_round(self, row: RoundRow) -> None:
+        self._insert("rounds", asdict(row))
+
+    def mark_collected(self, round_number: int, until: str) -> None:
+        self._update("rounds", "number", round_number, {"collected_to": until})
+
+    def add_proposal(self, proposal: ProposalRow) -> int:
+        return self._insert("proposals", {**asdict(proposal), "id": None})
+
+    def proposal(self, proposal: object) -> ProposalRow | None:
+        """The proposal with this id, which may be anything that a task's data holds."""
+        return next(iter(self._rows(ProposalRow, "proposals WHERE id = ?", str(proposal))), None)
+
+    def set_tasks(self, tasks: Iterable[tuple[int, int | None]]) -> None:
+        """Record which Label Studio task shows each proposal."""
+        with self.transaction():
+            for proposal, task in tasks:
+                self._update("proposals", "id", proposal, {"task": task})
+
+    def verdict_time(self, proposal: int, reviewer: str) -> str | None:
+        query = "SELECT at FROM verdicts WHERE proposal = ? AND reviewer = ?"
+        at: str | None = self._value(query, proposal, reviewer)
+        return at
+
+    def record_verdict(self, verdict: VerdictRow) -> None:
+        """A reviewer's verdict on a proposal replaces their earlier one."""
+        self._insert("verdicts", asdict(verdict), "OR REPLACE")
+
+    def histories(self, photo: str | None = None) -> dict[str, History]:
+        """Every photo's history, or one photo's, in the order in which they were added."""
+        one = [photo] if photo else []
+        by_id, by_photo = ("WHERE id = ?", "WHERE photo = ?") if photo else ("", "")
+        joined = "verdicts WHERE proposal IN (SELECT id FROM proposals {}) ORDER BY at"
+        with self.transaction("DEFERRED"):
+            reviewers = self.settings().reviewers
+            photos = self._rows(PhotoRow, f"photos {by_id} ORDER BY rowid", *one)
+            proposals = self._rows(ProposalRow, f"proposals {by_photo} ORDER BY id", *one)
+            verdicts = self._rows(VerdictRow, joined.format(by_photo), *one)
+        histories = {row.id: History(row, reviewers) for row in photos}
+        numbered = {row.id: row for row in proposals}
+        for proposal in proposals:
+            histories[proposal.photo].proposals.append(proposal)
+        for verdict in verdicts:
+            proposal = numbered[verdict.proposal]
+            histories[proposal.photo].looks.append(Look(proposal, verdict))
+        return histories
+
+    @property
+    def _db(self) -> sqlite3.Connection:
+        if not hasattr(self._local, "db"):
+            self._local.db = sqlite3.connect(self._path, timeout=60, isolation_level=None)
+            self._local.db.executescript("PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON")
+        db: sqlite3.Connection = self._local.db
+        return db
+
+    def _value(self, query: str, *values: object) -> Any:
+        row = self._db.execute(query, values).fetchone()
+        return row[0] if row else None
+
+    def _rows(self, kind: Any, source: str, *values: object) -> list[Any]:
+        columns = ", ".join(column.name for column in fields(kind))
+        return [kind(*row) for row in self._db.execute(f"SELECT {columns} FROM {source}", values)]
+
+    def _insert(self, table: str, row: Mapping[str, object], conflict: str = "") -> int:
+        query = f"INSERT {conflict} INTO {table} ({', '.join(row)}) VALUES (:{', :'.join(row)})"
+        return self._db.execute(query, row).lastrowid or 0
+
+    def _update(self, table: str, key: str, value: object, changes: Mapping[str, object]) -> None:
+        columns = ", ".join(f"{column} = ?" for column in changes)
+        query = f"UPDATE {table} SET {columns} WHERE {key} = ?"
+        self._db.execute(query, [*changes.values(), value])
