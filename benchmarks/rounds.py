@@ -57,8 +57,9 @@ def main(
                         )
                 finished, strict, looks, boxed, clicks, seconds = np.mean(runs, 0).T
                 photos = len(references.examples)
+                shares = ", ".join(f"{100 * n / photos:.1f}" for n in finished)
                 print(
-                    f"{folder.name} | {name} | {', '.join(f'{100 * n / photos:.1f}' for n in finished)}"
+                    f"{folder.name} | {name} | {shares}"
                     f" | {strict[-1] / photos:.1%} | {looks[-1] / photos:.2f}"
                     f" | {boxed[-1] / photos:.1%} | {clicks[-1]:.0f} | {seconds[1:].mean():.0f}",
                     flush=True,

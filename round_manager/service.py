@@ -1,10 +1,11 @@
 """What `up` runs: Label Studio, the backend and the collection of verdicts, wired together."""
 
+import os
 import socket
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from ml_backend.errors import UserError
 from ml_backend.predictor import Predictor, Subject
 from ml_backend.progress import silently
 from ml_backend.server import create_app, serving
+from round_manager.children import child
 from round_manager.rounds.status import describe_round
 from round_manager.rounds.steps import admit, next_round
 from round_manager.studio.launcher import BACKEND_HOST, HOST, Access, StudioProcess, launch
@@ -89,10 +91,13 @@ class Service:
         self._screen.sync()
         self._started.set()
         on_ready()
-        try:
-            self._collect(check)
-        except KeyboardInterrupt:
-            self._screen.sync()
+        one_thread = {**os.environ, "OMP_NUM_THREADS": "1"}
+        with child("round_manager.preparing", str(self._workspace.root), env=one_thread):
+            _in_background(_warm_up)
+            try:
+                self._collect(check)
+            except KeyboardInterrupt:
+                self._screen.sync()
 
     def sync(self) -> None:
         """The collecting loop shows new proposals within seconds."""
@@ -127,10 +132,18 @@ class Service:
 
     def _train(self) -> None:
         try:
-            row = next_round(self._workspace, self._screen, silently)
+            row = next_round(self._workspace, self._screen, silently, self._say)
             self._say(describe_round(self._workspace, row))
         except UserError as error:
             self._warn(f"Start Training: {error}")
+
+
+def _warm_up() -> None:
+    """Spare the first box the loading of its model. The preparing process reports a failure."""
+    from ml_backend.models import sam
+
+    with suppress(UserError):
+        sam.warm_up()
 
 
 def _in_background(job: Callable[[], None]) -> None:

@@ -91,7 +91,8 @@ class ReviewPage:
         width, height = self.size
         frame = self.page.locator(".konvajs-content").first.bounding_box()
         left, top, across, down = self.page.evaluate(
-            f"(i => [i.alignmentOffset.x, i.alignmentOffset.y, i.stageWidth, i.stageHeight])({IMAGE})"
+            "(i => [i.alignmentOffset.x, i.alignmentOffset.y, i.stageWidth, i.stageHeight])"
+            f"({IMAGE})"
         )
         return (
             frame["x"] + left + point[0] * across / width,

@@ -27,13 +27,13 @@ def fill_pinholes(mask: Mask) -> Mask:
     return np.asarray(mask | small[labels[1:-1, 1:-1]])
 
 
-def clean_mask(logits: Floats, level: float = 0, least_share: float = 0.03) -> Mask:
-    """Pixels above `level`, less specks and regions under `least_share` of the largest."""
+def clean_mask(logits: Floats, level: float = 0, least_area: float = SPECK) -> Mask:
+    """Pixels above `level`, less specks and regions under 3% of the largest."""
     count, labels, stats, _ = cv2.connectedComponentsWithStats((logits > level).astype(np.uint8))
     if count == 1:
         return np.zeros(logits.shape, bool)
     areas = stats[:, cv2.CC_STAT_AREA]
-    kept = areas >= max(SPECK * logits.size, least_share * areas[1:].max())
+    kept = areas >= max(least_area * logits.size, 0.03 * areas[1:].max())
     kept[0] = False
     return fill_pinholes(kept[labels])
 

@@ -5,8 +5,9 @@ from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
-from ml_backend.models.interface import Example, Model
+from ml_backend.models.interface import Example, Model, Training
 from ml_backend.models.metrics import Overlap
+from ml_backend.models.recipes import Recipe
 from ml_backend.models.store import Card
 from ml_backend.progress import Track
 
@@ -46,23 +47,26 @@ def fit_from_base(
     base_card: Card,
     examples: dict[str, Example],
     groups: Sequence[Hashable],
-    seed: int,
+    training: Training,
     track: Track,
 ) -> Fit:
     """`examples` are keyed by their photo's content hash, and `groups` follows their order."""
-    held = hold_out(groups, VALIDATION_SHARE, seed)
-    training = [photo for index, photo in enumerate(examples) if index not in held]
+    if training.recipe == Recipe.PAPER:
+        groups = range(len(examples))  # The paper splits at random.
+    held = hold_out(groups, VALIDATION_SHARE, training.seed)
+    taught = [photo for index, photo in enumerate(examples) if index not in held]
     validation = [photo for index, photo in enumerate(examples) if index in held]
-    model, losses = base.fit([examples[photo] for photo in training], seed, track)
+    model, losses = base.fit([examples[photo] for photo in taught], training, track)
     scored = [examples[photo] for photo in validation[:MOST_SCORED]]
     overlaps = score(model, scored, track)
     pooled = Overlap.pooled(overlaps)
     facts = {
-        "seed": seed,
+        "recipe": training.recipe,
+        "seed": training.seed,
         "f1": pooled.dice if overlaps else None,
         "iou": pooled.iou if overlaps else None,
         "losses": [round(loss, 4) for loss in losses],
-        "photos": training,
+        "photos": taught,
         "validation_photos": validation,
     }
     card = Card(base=base_card.version, terms=base_card.terms, training=facts)

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from label_config.shapes import Mask, Prompt
+from ml_backend.models.recipes import PAPER_EPOCHS, Recipe
 from ml_backend.photos.reading import Photo
 from ml_backend.progress import Track
 
@@ -24,6 +26,23 @@ class Example:
     """Decodes the accepted mask, at the photo's working size."""
     corrected: bool = False
     """A person made or mended the mask, so it holds something that the model did not know."""
+
+
+def draw_examples(rng: np.random.Generator, examples: Sequence[Example], count: int) -> list[int]:
+    """Indices at random, with corrected masks three times as likely as others."""
+    weights = np.array([3.0 if example.corrected else 1.0 for example in examples])
+    return rng.choice(len(examples), count, p=weights / weights.sum()).tolist()
+
+
+@dataclass(frozen=True)
+class Training:
+    recipe: Recipe = Recipe.FAST
+    seed: int = 0
+    epochs: int = PAPER_EPOCHS
+    """For the paper's recipe. The fast one has a budget of steps."""
+    checkpoint: Path | None = None
+    """Where a long run keeps its state, and resumes from."""
+    say: Callable[[str], None] = lambda _line: None
 
 
 @dataclass(frozen=True)
@@ -52,7 +71,9 @@ class Model(Protocol):
     def describe(self, photo: Photo) -> Floats:
         """A unit vector that is close to those of similar photos."""
 
-    def fit(self, examples: Sequence[Example], seed: int, track: Track) -> tuple[Self, list[float]]:
+    def fit(
+        self, examples: Sequence[Example], training: Training, track: Track
+    ) -> tuple[Self, list[float]]:
         """A trained copy, and the loss at each step. This model stays as it is."""
 
     def weights(self) -> "dict[str, Tensor]":

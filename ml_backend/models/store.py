@@ -13,7 +13,6 @@ from ml_backend.models.interface import Model
 FORMAT = 1
 CARD = "card.json"
 WEIGHTS = "weights.safetensors"
-STARTER = Path(__file__).parents[1] / "starter" / "weights"
 
 
 class Card(BaseModel):
@@ -25,15 +24,6 @@ class Card(BaseModel):
     """The version that this model was trained from."""
     terms: str
     training: dict[str, Any] = {}
-
-
-def find_model(name: str) -> Path:
-    """The folder of a base that is given by name or by path."""
-    if name == "starter":
-        return STARTER
-    if not (Path(name) / CARD).is_file():
-        raise UserError(f"{name} is not a model. Give 'starter' or a folder that holds {CARD}.")
-    return Path(name)
 
 
 def read_card(folder: Path) -> Card:
@@ -49,13 +39,17 @@ def read_card(folder: Path) -> Card:
 def load_model(folder: Path) -> Model:
     from safetensors.torch import load
 
-    from ml_backend.starter.model import Starter
-
     card = read_card(folder)
     content = (folder / WEIGHTS).read_bytes() if (folder / WEIGHTS).is_file() else b""
     if _version(card.architecture, content) != card.version:
         raise UserError(f"{folder / WEIGHTS} does not match its card. Copy the model again.")
-    return Starter.from_weights(load(content))
+    if card.architecture == "starter":
+        from ml_backend.starter.model import Starter
+
+        return Starter.from_weights(load(content))
+    from ml_backend.unet.model import UNet
+
+    return UNet.from_weights(card.architecture, load(content))
 
 
 def save_model(model: Model, card: Card, folder: Path, *, by_version: bool = False) -> Card:

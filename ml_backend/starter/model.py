@@ -11,10 +11,12 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from label_config.shapes import Box, Click, Mask, Prompt, bounding_box, empty_mask, regions
-from ml_backend.models.cleanup import SPECK, candidates, clean_mask, sigmoid
+from label_config.shapes import Box, Mask, Prompt, bounding_box, regions
+from ml_backend.models import sam
+from ml_backend.models.cleanup import SPECK, candidates, sigmoid
 from ml_backend.models.device import best_device, mixed_precision
-from ml_backend.models.interface import Example, Floats, Proposal
+from ml_backend.models.interface import Example, Floats, Proposal, Training, draw_examples
+from ml_backend.models.prompted import prompted_mask
 from ml_backend.photos.reading import Photo
 from ml_backend.progress import Track
 from ml_backend.starter.decoder import Decoder, draw_prompt
@@ -24,6 +26,7 @@ from ml_backend.starter.views import View, close_up_window, photo_view
 RETRAIN = Schedule(steps=200, batch=8, rate=1e-3, prompted=0.25)
 CLOSE_UPS = 3
 CLOSE_UP_WEIGHT = 0.75
+SMALL_BOX = 1 / 8
 BACKGROUND = -12.0
 
 
@@ -55,21 +58,17 @@ class Starter:
         return candidates(self._two_looks(photo))
 
     def outline(self, photo: Photo, prompt: Prompt) -> Mask:
+        """SAM is better on large wounds. On small ones it sees too few pixels."""
+        if prompt.box and max(prompt.box.width, prompt.box.height) > SMALL_BOX * max(photo.size):
+            return prompted_mask(sam.prompted_logits(photo, prompt), prompt)
         whole = photo_view(photo)
-        box = prompt.box
-        if box is None:
-            rough = _clicked(self._logits(photo, whole, prompt) > -1, prompt.clicks)
-            spot = Box(prompt.clicks[0].x, prompt.clicks[0].y, 1, 1)
-            box = bounding_box(rough) if rough.any() else spot
+        box = prompt.box or bounding_box(prompted_mask(self._logits(photo, whole, prompt), prompt))
         view = photo_view(photo, close_up_window(box, whole.window))
-        mask = clean_mask(self._logits(photo, view, prompt))
-        if prompt.box is None:
-            return _clicked(mask, prompt.clicks)
-        allowed = empty_mask(photo.size)
-        allowed[box.grown(0.1).slices] = True
-        return mask & allowed
+        return prompted_mask(self._logits(photo, view, prompt), prompt)
 
-    def fit(self, examples: Sequence[Example], seed: int, track: Track) -> tuple[Self, list[float]]:
+    def fit(
+        self, examples: Sequence[Example], training: Training, track: Track
+    ) -> tuple[Self, list[float]]:
         @lru_cache(maxsize=300)
         def lessons(index: int) -> list[Lesson]:
             photo, mask = examples[index].photo, examples[index].mask()
@@ -77,16 +76,14 @@ class Starter:
             views = [whole, *(photo_view(photo, w) for w in _windows(mask, whole.window))]
             return [Lesson(view, view.target(mask)) for view in views]
 
-        weights = np.array([3.0 if example.corrected else 1.0 for example in examples])
-
         def draw(rng: Generator) -> Lesson:
-            whole, *close_ups = lessons(int(rng.choice(len(examples), p=weights / weights.sum())))
+            whole, *close_ups = lessons(*draw_examples(rng, examples, 1))
             if close_ups and rng.random() < 0.5:
                 return close_ups[rng.integers(len(close_ups))]
             return whole
 
         decoder = copy.deepcopy(self._decoder)
-        losses = train(decoder, draw, RETRAIN, seed, track)
+        losses = train(decoder, draw, RETRAIN, training.seed, track)
         return type(self)(decoder), losses
 
     def _two_looks(self, photo: Photo) -> Floats:
@@ -130,9 +127,3 @@ def _trust(window: Box, content: Box) -> Floats:
 
     down = ramp(window.y, window.height, content.y, content.height)
     return down[:, None] * ramp(window.x, window.width, content.x, content.width)
-
-
-def _clicked(mask: Mask, clicks: Sequence[Click]) -> Mask:
-    """The regions of the mask that hold a click that adds."""
-    _, labels = cv2.connectedComponents(mask.astype(np.uint8))
-    return mask & np.isin(labels, [labels[click.pixel] for click in clicks if click.adds])

@@ -12,7 +12,7 @@ from ml_backend.models.store import Card, save_model
 from ml_backend.photos.sets import labelled_set
 from ml_backend.progress import on_terminal
 from ml_backend.starter.decoder import Decoder
-from ml_backend.starter.encoder import BLOCKS, REPOSITORY
+from ml_backend.starter.encoder import BLOCKS, ENCODER
 from ml_backend.starter.model import Starter
 from ml_backend.starter.syllabus import lessons_from, tissue_sample
 from ml_backend.starter.training import Lesson, Schedule, train
@@ -52,7 +52,7 @@ def pretrain(lessons: list[Lesson], seed: int, schedule: Schedule = SCHEDULE) ->
 
 def save_starter(starter: Starter, views: int, seed: int, out: Path) -> None:
     facts = {
-        "encoder": REPOSITORY,
+        "encoder": ENCODER.repository,
         "blocks": BLOCKS,
         "views": views,
         "seed": seed,

@@ -2,17 +2,14 @@
 
 import math
 from dataclasses import astuple, dataclass
-from pathlib import Path
 
 import cv2
 import numpy as np
 import torch
-from safetensors import SafetensorError
-from safetensors.torch import load, save
 from torch import Tensor
 
 from label_config.shapes import Box, Click, Mask, Prompt, Size, bounding_box
-from ml_backend.files import write_atomically
+from ml_backend.models.features import cached, quantise
 from ml_backend.photos.reading import Photo, Pixels, resize
 from ml_backend.starter.encoder import PATCH, encode
 
@@ -54,9 +51,8 @@ class View:
 def encode_view(pixels: Pixels, window: Box, grid: Size) -> View:
     crop = pixels[window.slices]
     features = encode(resize(crop, (grid[0] * PATCH, grid[1] * PATCH)))
-    scales = features.abs().amax((0, 1)).clamp(min=1e-6) / 127
     colours = torch.from_numpy(resize(crop, (grid[0] * DETAIL, grid[1] * DETAIL)))
-    return View(window, (features / scales).round().to(torch.int8), scales, colours)
+    return View(window, *quantise(features), colours)
 
 
 def content_window(pixels: Pixels) -> Box:
@@ -91,25 +87,14 @@ def close_up_window(box: Box, content: Box) -> Box:
 
 def photo_view(photo: Photo, window: Box | None = None) -> View:
     """A close-up of `window`, or the whole view, from the photo's cache when it is there."""
-    if photo.cache is None:
-        return _encode(photo, window)
-    name = "whole" if window is None else f"{window.x}-{window.y}-{window.width}-{window.height}"
-    path = photo.cache / f"starter-1-{name}.safetensors"
-    try:
-        return _read(path)
-    except (FileNotFoundError, SafetensorError):
-        view = _encode(photo, window)
-    corners = torch.tensor(astuple(view.window))
-    write_atomically(path, save({**vars(view), "window": corners}), durable=False)
-    return view
 
+    def make() -> dict[str, Tensor]:
+        if window is None:
+            view = whole_view(photo.pixels())
+        else:
+            view = encode_view(photo.pixels(), window, (CLOSE_UP, CLOSE_UP))
+        return {**vars(view), "window": torch.tensor(astuple(view.window))}
 
-def _encode(photo: Photo, window: Box | None) -> View:
-    if window is None:
-        return whole_view(photo.pixels())
-    return encode_view(photo.pixels(), window, (CLOSE_UP, CLOSE_UP))
-
-
-def _read(path: Path) -> View:
-    tensors = load(path.read_bytes())
+    name = "whole" if window is None else "-".join(map(str, astuple(window)))
+    tensors = cached(photo.cache, f"starter-1-{name}.safetensors", make)
     return View(Box(*tensors.pop("window").tolist()), **tensors)

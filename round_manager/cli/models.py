@@ -5,14 +5,17 @@ from typing import Annotated
 
 import typer
 
+from ml_backend.models.recipes import PAPER_EPOCHS, Recipe
 from ml_backend.progress import on_terminal
 from round_manager.cli.options import (
     WORKSPACE,
     Base,
+    Epochs,
     Json,
     Masks,
     ModelName,
     Photos,
+    RecipeOption,
     Seed,
     WorkspaceOption,
     say,
@@ -46,25 +49,27 @@ def predict(
 
 
 @commands.command()
-def train(photos: Photos, masks: Masks, out: Out, base: Base = None, seed: Seed = 0) -> None:
+def train(
+    photos: Photos,
+    masks: Masks,
+    out: Out,
+    base: Base = None,
+    recipe: RecipeOption = None,
+    epochs: Epochs = None,
+    seed: Seed = 0,
+    onnx: Annotated[bool, typer.Option("--onnx", help="Also write a U-Net as model.onnx.")] = False,
+) -> None:
     """Train a model on photos that have masks."""
-    from ml_backend.files import require_unused
-    from ml_backend.models.fitting import fit_from_base
-    from ml_backend.models.store import find_model, load_model, read_card, save_model
-    from ml_backend.photos.likeness import duplicate_groups
-    from ml_backend.photos.sets import labelled_set
+    from ml_backend.batch import train_folder
+    from ml_backend.models.bases import find_model
+    from ml_backend.models.interface import Training
 
-    require_unused(out)
-    folder = find_model(base or "starter")
-    with labelled_set(photos, masks, on_terminal, warn) as found:
-        groups = duplicate_groups(found.thumbnails)
-        start = load_model(folder), read_card(folder)
-        fit = fit_from_base(*start, found.examples, groups, seed, on_terminal)
-    card = save_model(fit.model, fit.card, out)
+    training = Training(recipe or Recipe.FAST, seed, epochs or PAPER_EPOCHS, say=warn)
+    card = train_folder(find_model(base, recipe), photos, masks, out, training, onnx, on_terminal)
     say(f"Trained {card.version} on {len(card.training['photos'])} photos, into {out}.")
-    if fit.overlaps:
+    if card.training["f1"] is not None:
         scores = "F1 {f1:.3f}, IoU {iou:.3f}".format(**card.training)
-        say(f"On {len(fit.overlaps)} held-out photos: {scores}.")
+        say(f"On held-out photos: {scores}.")
 
 
 @commands.command()
@@ -92,10 +97,10 @@ def evaluate(
 
 
 def _model_folder(name: str | None, root: Path) -> Path:
-    from ml_backend.models.store import find_model
+    from ml_backend.models.bases import find_model
     from round_manager.workspace.folder import Workspace
 
     if name or (root == WORKSPACE and not Workspace.exists(root)):
-        return find_model(name or "starter")
+        return find_model(name)
     workspace = Workspace(root)
     return workspace.models / workspace.ledger.current_round().model

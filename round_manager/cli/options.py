@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ml_backend.errors import UserError
+from ml_backend.models.recipes import Recipe
 
 if TYPE_CHECKING:
     from round_manager.workspace.folder import Workspace
@@ -31,6 +32,12 @@ ModelName = Annotated[
     typer.Option(
         help="A model's name or path. Default: the workspace's current one, or 'starter'."
     ),
+]
+RecipeOption = Annotated[
+    Recipe | None, typer.Option("--recipe", help="Default: fast. 'paper' implies --base deepskin.")
+]
+Epochs = Annotated[
+    int | None, typer.Option(min=1, help="Epochs of the paper's recipe. Default: its 100.")
 ]
 Seed = Annotated[int, typer.Option(min=0, help="Makes the run repeatable.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON alone on standard output.")]

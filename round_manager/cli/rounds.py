@@ -10,9 +10,11 @@ from ml_backend.progress import on_terminal
 from round_manager.cli.options import (
     WORKSPACE,
     Base,
+    Epochs,
     Json,
     Masks,
     Photos,
+    RecipeOption,
     Seed,
     WorkspaceOption,
     open_workspace,
@@ -47,7 +49,7 @@ def next_(base: Base = None, root: WorkspaceOption = WORKSPACE) -> None:
     from round_manager.studio.screen import StudioScreen
 
     workspace = open_workspace(root)
-    row = next_round(workspace, StudioScreen.running(workspace, warn), on_terminal, base)
+    row = next_round(workspace, StudioScreen.running(workspace, warn), on_terminal, warn, base)
     say(describe_round(workspace, row))
 
 
@@ -84,6 +86,8 @@ def simulate(
     accept_only: Annotated[bool, typer.Option("--accept-only", help="Never draw a box.")] = False,
     seed: Seed = 0,
     base: Base = None,
+    recipe: RecipeOption = None,
+    epochs: Epochs = None,
     as_json: Json = False,
     root: Annotated[
         Path | None,
@@ -102,7 +106,8 @@ def simulate(
     root = root or next(unused)
     require_unused(root)
     with labelled_set(photos, masks, on_terminal, warn) as references:
-        simulation = Simulation(Workspace.create(root, base, seed=seed), references, accept_only)
+        workspace = Workspace.create(root, base, recipe=recipe, epochs=epochs, seed=seed)
+        simulation = Simulation(workspace, references, accept_only)
         results = list(simulation.run(passes, on_terminal, warn))
     if as_json:
         say_json({"photos": len(references.examples), "passes": [asdict(each) for each in results]})

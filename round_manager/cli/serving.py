@@ -10,7 +10,16 @@ from typing import Annotated
 import typer
 
 from ml_backend.errors import UserError
-from round_manager.cli.options import WORKSPACE, Base, WorkspaceOption, open_workspace, say, warn
+from round_manager.cli.options import (
+    WORKSPACE,
+    Base,
+    Epochs,
+    RecipeOption,
+    WorkspaceOption,
+    open_workspace,
+    say,
+    warn,
+)
 
 commands = typer.Typer()
 
@@ -25,6 +34,8 @@ Reviewers = Annotated[
 def up(
     photos: Annotated[Path | None, typer.Argument(help="A folder of photos to add.")] = None,
     base: Base = None,
+    recipe: RecipeOption = None,
+    epochs: Epochs = None,
     reviewers: Reviewers = None,
     port: Port = 8080,
     browser: Browser = True,
@@ -45,9 +56,9 @@ def up(
         raise UserError(f"This workspace is already up, at {Access.read(workspace).url}/review.")
     require_free(port)
     if resuming:
-        workspace.require_settings(base, reviewers=reviewers)
+        workspace.require_settings(base, recipe=recipe, epochs=epochs, reviewers=reviewers)
     else:
-        workspace = Workspace.create(root, base, reviewers=reviewers)
+        workspace = Workspace.create(root, base, recipe=recipe, epochs=epochs, reviewers=reviewers)
 
     def announce() -> None:
         access = Access.read(workspace)
@@ -85,7 +96,7 @@ def demo(
         raise UserError(f"{root} holds real photos. Give the demo another folder with -w.")
     with TemporaryDirectory() as folder:
         write_samples(Path(folder), 12)
-        up(Path(folder, "photos"), None, reviewers, port, browser, root)
+        up(Path(folder, "photos"), reviewers=reviewers, port=port, browser=browser, root=root)
 
 
 @commands.command()

@@ -10,6 +10,7 @@ import numpy as np
 from label_config.shapes import empty_mask
 from ml_backend.models.interface import Floats, Model
 from ml_backend.models.metrics import dice
+from ml_backend.models.recipes import Recipe
 from ml_backend.progress import Track
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.history import History
@@ -32,6 +33,12 @@ class Policy:
     """How many of the model's candidates to try. Default: all."""
 
 
+POLICIES = {
+    Recipe.FAST: Policy(),
+    Recipe.PAPER: Policy(box_share=0, least_yield=0, nearly_same=math.inf, candidates=1),
+}
+
+
 def plan(
     workspace: Workspace,
     model: Model,
@@ -39,7 +46,7 @@ def plan(
     round_number: int,
     box_all: bool,
     track: Track,
-    policy: Policy = Policy(),
+    policy: Policy,
 ) -> list[ProposalRow]:
     """One proposal for each photo, in the order of review."""
     drafts = [

@@ -1,14 +1,15 @@
 """Retrain from the base on the finished masks, and keep the result unless it is clearly worse."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from statistics import mean
 
 from ml_backend.models.fitting import Fit, fit_from_base, score
-from ml_backend.models.interface import Example, Model
+from ml_backend.models.interface import Example, Model, Training
 from ml_backend.models.metrics import ACCEPTABLE_DICE
+from ml_backend.models.recipes import Recipe
 from ml_backend.models.store import read_card, save_model
 from ml_backend.photos.likeness import duplicate_groups
 from ml_backend.progress import Track
@@ -21,7 +22,12 @@ CLEARLY_WORSE = 0.1
 
 
 def retrain(
-    workspace: Workspace, histories: Sequence[History], closing: RoundRow, base: str, track: Track
+    workspace: Workspace,
+    histories: Sequence[History],
+    closing: RoundRow,
+    base: str,
+    track: Track,
+    say: Callable[[str], None],
 ) -> RoundRow:
     """The row of the round after `closing`, naming the model that it is to use."""
     finished = {
@@ -48,9 +54,10 @@ def retrain(
     }
     thumbnails = workspace.ledger.thumbnails()
     groups = duplicate_groups([thumbnails[photo] for photo in examples])
-    seed = workspace.ledger.settings().seed
+    settings, checkpoint = workspace.ledger.settings(), workspace.root / f"{fingerprint}.checkpoint"
+    training = Training(settings.recipe, settings.seed, settings.epochs, checkpoint, say)
     base_card = read_card(workspace.models / base)
-    fit = fit_from_base(workspace.model(base), base_card, examples, groups, seed, track)
+    fit = fit_from_base(workspace.model(base), base_card, examples, groups, training, track)
     facts = fit.card.training
     row = replace(
         row,
@@ -59,7 +66,8 @@ def retrain(
         f1=facts["f1"],
         iou=facts["iou"],
     )
-    if objection := _objection(fit, workspace.model(closing.model), track):
+    guarded = settings.recipe == Recipe.FAST
+    if guarded and (objection := _objection(fit, workspace.model(closing.model), track)):
         return replace(row, note=objection)
     card = save_model(fit.model, fit.card, workspace.models, by_version=True)
     return replace(row, model=card.version)

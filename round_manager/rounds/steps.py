@@ -7,7 +7,7 @@ from typing import Protocol
 from ml_backend.errors import UserError
 from ml_backend.progress import Track
 from round_manager.rounds.activity import running_round
-from round_manager.rounds.planning import Policy, plan, retraining_pays
+from round_manager.rounds.planning import POLICIES, Policy, plan, retraining_pays
 from round_manager.rounds.retraining import retrain
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.history import History, State
@@ -27,8 +27,9 @@ def next_round(
     workspace: Workspace,
     screen: Screen,
     track: Track,
+    say: Callable[[str], None],
     base: str | None = None,
-    policy: Policy = Policy(),
+    policy: Policy | None = None,
 ) -> RoundRow:
     """Collect the verdicts, retrain, and open a round on the photos that are left."""
     ledger = workspace.ledger
@@ -39,12 +40,14 @@ def next_round(
         new_base = workspace.adopt_base(base) if base else old_base
         if new_base == old_base:
             _require_progress(histories, closing)
-        opening = retrain(workspace, histories, closing, new_base, track)
+        opening = retrain(workspace, histories, closing, new_base, track, say)
         screen.sync()
         proposals = _propose(workspace, opening, track, policy)
         with ledger.transaction():
             ledger.change_settings(base=new_base)
             _open(ledger, opening, proposals)
+        for checkpoint in workspace.root.glob("*.checkpoint"):
+            checkpoint.unlink()
         screen.sync()
     return opening
 
@@ -61,7 +64,7 @@ def roll_back(workspace: Workspace, screen: Screen, track: Track) -> RoundRow:
         previous = models[models.index(closing.model) - 1]
         note = f"Rolled back from {closing.model}."
         opening = RoundRow(closing.number + 1, previous, now(), closing.trained_on, note=note)
-        _open(ledger, opening, _propose(workspace, opening, track, Policy()))
+        _open(ledger, opening, _propose(workspace, opening, track, None))
         screen.sync()
     return opening
 
@@ -73,7 +76,7 @@ def admit(
     masks: Mapping[str, Path],
     track: Track,
     warn: Callable[[str], None],
-    policy: Policy = Policy(),
+    policy: Policy | None = None,
 ) -> Iterator[Intake]:
     """Add photos to the open round in growing batches, so that review can begin at once."""
     names, size = list(photos), 8
@@ -88,9 +91,10 @@ def admit(
         size = min(size * 3, 500)
 
 
-def fill_round(workspace: Workspace, track: Track, policy: Policy = Policy()) -> None:
+def fill_round(workspace: Workspace, track: Track, policy: Policy | None = None) -> None:
     """Propose for the open photos that the open round does not have yet."""
     ledger = workspace.ledger
+    policy = policy or POLICIES[ledger.settings().recipe]
     while lacking := _lacking(ledger, (current := ledger.current_round()).number):
         model = workspace.model(current.model)
         _store(ledger, plan(workspace, model, lacking, current.number, False, track, policy))
@@ -113,9 +117,10 @@ def _require_progress(histories: Sequence[History], closing: RoundRow) -> None:
 
 
 def _propose(
-    workspace: Workspace, opening: RoundRow, track: Track, policy: Policy
+    workspace: Workspace, opening: RoundRow, track: Track, policy: Policy | None
 ) -> list[ProposalRow]:
     histories = list(workspace.ledger.histories().values())
+    policy = policy or POLICIES[workspace.ledger.settings().recipe]
     box_all = not retraining_pays(histories, opening.number - 1, policy)
     lacking = _lacking(workspace.ledger, opening.number)
     model = workspace.model(opening.model)
@@ -126,7 +131,7 @@ def _lacking(ledger: Ledger, round_number: int) -> list[History]:
     return [
         history
         for history in ledger.histories().values()
-        if history.state == State.OPEN
+        if history.in_review
         and not history.awaiting
         and not (history.proposals and history.proposals[-1].round >= round_number)
     ]

@@ -35,7 +35,7 @@ class Simulation:
         workspace: Workspace,
         references: LabelledSet,
         accept_only: bool,
-        policy: Policy = Policy(),
+        policy: Policy | None = None,
     ) -> None:
         self._workspace = workspace
         self._references = references.examples
@@ -54,7 +54,7 @@ class Simulation:
             if number == 0:
                 list(admit(self._workspace, self, self._photos, {}, track, warn, self._policy))
             elif self._worth_a_round():
-                next_round(self._workspace, self, track, policy=self._policy)
+                next_round(self._workspace, self, track, warn, policy=self._policy)
             seconds = time.perf_counter() - started
             waiting = [(each.photo, each.waiting) for each in self._histories() if each.waiting]
             for photo, proposal in track(waiting, "Reviewing"):
@@ -75,7 +75,7 @@ class Simulation:
     def _worth_a_round(self) -> bool:
         histories, number = self._histories(), self._workspace.ledger.current_round().number
         reviewed = any(look.proposal.round == number for each in histories for look in each.looks)
-        return reviewed and not all(each.finish for each in histories)
+        return reviewed and any(each.in_review for each in histories)
 
     def _look(self, photo: PhotoRow, proposal: ProposalRow) -> None:
         workspace = self._workspace

@@ -17,6 +17,7 @@ from pydantic import BaseModel, Field
 from label_config.configs import KEYMAP
 from ml_backend.errors import UserError
 from ml_backend.files import write_atomically
+from round_manager.children import child
 from round_manager.workspace.folder import Workspace
 
 HOST = "127.0.0.1"
@@ -95,23 +96,16 @@ class StudioProcess:
 def launch(workspace: Workspace, access: Access, port: int) -> Iterator[StudioProcess]:
     workspace.studio.mkdir(exist_ok=True)
     workspace.review_copies.mkdir(exist_ok=True)
-    command = [sys.executable, "-m", "round_manager.studio.site", "start", "--no-browser"]
-    command += ["--internal-host", HOST, "--port", str(port), "--enable-legacy-api-token"]
-    with (workspace.studio / "server.log").open("wb") as log:
-        process = subprocess.Popen(
-            command,
-            env=_environment(workspace, access, port),
-            cwd=workspace.studio,
-            stdin=subprocess.PIPE,
-            stdout=log,
-            stderr=log,
-            start_new_session=True,
-        )
-    try:
+    arguments = ["start", "--no-browser", "--enable-legacy-api-token"]
+    arguments += ["--internal-host", HOST, "--port", str(port)]
+    options = {"env": _environment(workspace, access, port), "cwd": workspace.studio}
+    with (
+        (workspace.studio / "server.log").open("wb") as log,
+        child(
+            "round_manager.studio.site", *arguments, stdout=log, stderr=log, **options
+        ) as process,
+    ):
         yield StudioProcess(process, workspace, access.url)
-    finally:
-        process.terminate()
-        process.communicate()
 
 
 def _environment(workspace: Workspace, access: Access, port: int) -> dict[str, str]:

@@ -14,8 +14,9 @@ from filelock import FileLock, Timeout
 from label_config.shapes import Mask, resize_mask
 from ml_backend.errors import UserError
 from ml_backend.files import new_folder, write_atomically
+from ml_backend.models.bases import find_model
 from ml_backend.models.interface import Model
-from ml_backend.models.store import CARD, WEIGHTS, find_model, load_model, read_card
+from ml_backend.models.store import CARD, WEIGHTS, load_model, read_card
 from ml_backend.photos.folders import WORKSPACE_MARKER, folded
 from ml_backend.photos.reading import Photo, read_photo, working_size
 from ml_backend.refine import Outline
@@ -46,7 +47,7 @@ class Workspace:
     @classmethod
     def create(cls, root: Path, base: str | None = None, **settings: Any) -> "Workspace":
         """A workspace with round 0 open, which only its owner can read."""
-        source = find_model(base or "starter")
+        source = find_model(base, settings.get("recipe"))
         given = {name: value for name, value in settings.items() if value is not None}
         with new_folder(root) as draft:
             version = _copy_model(source, draft / "models")
@@ -84,9 +85,12 @@ class Workspace:
     def review_copy(self, photo: str) -> Path:
         return self.review_copies / f"{photo}.jpg"
 
+    def features(self, photo: str) -> Path:
+        return self.root / "features" / photo
+
     def photo(self, row: PhotoRow) -> Photo:
         pixels = partial(self._decode, self.review_copy(row.id))
-        return Photo(working_size(row.size), pixels, self.root / "features" / row.id)
+        return Photo(working_size(row.size), pixels, self.features(row.id))
 
     def outliner(self, row: PhotoRow) -> Outline:
         """The current model's answer to a box or clicks on one photo."""

@@ -59,6 +59,8 @@ class History:
     photo: PhotoRow
     reviewers: int
     """How many must accept a mask."""
+    afresh: bool = False
+    """Every round shows the photo again, and only the last round that judged it counts."""
     proposals: list[ProposalRow] = field(default_factory=list)
     looks: list[Look] = field(default_factory=list)
     """Oldest first, void ones included."""
@@ -70,13 +72,21 @@ class History:
 
     @cached_property
     def counted(self) -> list[Look]:
-        return [
+        valid = [
             look
             for look in self.looks
             if look.verdict.outcome != Outcome.VOID
             and look.proposal.id > self.photo.reopened_after
             and (look.proposal.kind != Kind.SETTLE or look.verdict.reviewer == self.photo.arbiter)
         ]
+        since = max((look.proposal.round for look in valid), default=0) if self.afresh else 0
+        return [look for look in valid if look.proposal.round >= since]
+
+    @property
+    def in_review(self) -> bool:
+        """Whether new rounds are to show this photo."""
+        again = self.afresh and self.finish is not None and self.finish.method != Method.IMPORTED
+        return self.state == State.OPEN or (again and self.state == State.FINISHED)
 
     @cached_property
     def finish(self) -> Finish | None:
@@ -113,6 +123,8 @@ class History:
     @property
     def awaiting(self) -> str | None:
         """A mask that one reviewer accepted and nobody has turned down."""
+        if self.finish:
+            return None
         masks = (look.verdict.mask for look in reversed(self.counted) if look.accepted)
         return next((mask for mask in masks if mask not in self.rejected), None)
 
@@ -128,7 +140,7 @@ class History:
     @cached_property
     def waiting(self) -> ProposalRow | None:
         """The proposal that still needs a verdict."""
-        if not self.proposals or self.state in (State.FINISHED, State.EXCLUDED):
+        if not self.proposals or not (self.in_review or self.state == State.DISPUTED):
             return None
         last = self.proposals[-1]
         if last.kind == Kind.HELD or (self.state == State.DISPUTED) != (last.kind == Kind.SETTLE):
@@ -143,7 +155,7 @@ class History:
         last = replace(self.proposals[-1], round=round_number, task=None)
         if self.state == State.DISPUTED and self.photo.arbiter and self.last_accepted:
             return replace(last, mask=self.last_accepted, kind=Kind.SETTLE)
-        if self.state != State.OPEN:
+        if not self.in_review:
             return None
         void = any(verdict.outcome == Outcome.VOID for verdict in self.answers(last))
         if void and last.kind != Kind.SETTLE and self.proposals[-1].round == round_number:

@@ -11,6 +11,7 @@ from typing import Any
 
 from label_config.shapes import Mask
 from ml_backend.errors import UserError
+from ml_backend.models.recipes import Recipe
 from ml_backend.photos.reading import decode_mask, encode_mask
 from round_manager.workspace.history import History, Look
 from round_manager.workspace.records import PhotoRow, ProposalRow, RoundRow, Settings, VerdictRow
@@ -154,11 +155,12 @@ class Ledger:
         by_id, by_photo = ("WHERE id = ?", "WHERE photo = ?") if photo else ("", "")
         joined = "verdicts WHERE proposal IN (SELECT id FROM proposals {}) ORDER BY at"
         with self.transaction("DEFERRED"):
-            reviewers = self.settings().reviewers
+            settings = self.settings()
             photos = self._rows(PhotoRow, f"photos {by_id} ORDER BY rowid", *one)
             proposals = self._rows(ProposalRow, f"proposals {by_photo} ORDER BY id", *one)
             verdicts = self._rows(VerdictRow, joined.format(by_photo), *one)
-        histories = {row.id: History(row, reviewers) for row in photos}
+        afresh = settings.recipe == Recipe.PAPER
+        histories = {row.id: History(row, settings.reviewers, afresh) for row in photos}
         numbered = {row.id: row for row in proposals}
         for proposal in proposals:
             histories[proposal.photo].proposals.append(proposal)

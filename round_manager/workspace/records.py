@@ -7,6 +7,7 @@ from enum import StrEnum
 from pydantic import BaseModel
 
 from label_config.shapes import Size
+from ml_backend.models.recipes import PAPER_EPOCHS, Recipe
 
 
 class Settings(BaseModel):
@@ -15,6 +16,8 @@ class Settings(BaseModel):
     base: str
     """The version of the model that every retrain starts from."""
     task: str = "wound"
+    recipe: Recipe = Recipe.FAST
+    epochs: int = PAPER_EPOCHS
     reviewers: int = 1
     seed: int = 0
 

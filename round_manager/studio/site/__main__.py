@@ -1,20 +1,14 @@
-"""Run Label Studio with the review middleware, for as long as standard input stays open."""
+"""Run Label Studio with the review middleware."""
 
 import os
 import sys
-import threading
 
 from django.conf import settings
 from label_studio.server import LS_PATH, main
 
+from round_manager.children import exit_with_parent
 
-def _exit_with_parent() -> None:
-    os.read(sys.stdin.fileno(), 1)
-    os._exit(0)
-
-
-threading.Thread(target=_exit_with_parent, daemon=True).start()
-
+exit_with_parent()
 sys.path.insert(0, LS_PATH)
 settings.MIDDLEWARE.append("round_manager.studio.site.middleware.ReviewMiddleware")
 # Browsers share cookies between ports, so two workspaces would log each other out.

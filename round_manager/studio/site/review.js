@@ -55,7 +55,8 @@
     if (request === latest && asked === annotation()) {
       if (!answer.data) {
         remove(asked.regions.filter((region) => region.dynamic));
-        window.dataManager.invoke("toast", { message: "The model did not answer. Try again.", type: "error" });
+        const message = "The model did not answer. Try again, or see the terminal that runs it.";
+        window.dataManager.invoke("toast", { message, type: "error" });
       }
       remove(asked.regions.filter((region) => answer.data?.removed?.includes(region.cleanId)));
       asked.unselectAll(); // An active label would be copied onto the new mask.

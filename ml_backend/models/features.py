@@ -1,0 +1,37 @@
+"""What frozen encoders share: their input, and a compact cache of their output."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load, save
+from torch import Tensor
+
+from ml_backend.files import write_atomically
+from ml_backend.photos.reading import Pixels
+
+
+def imagenet_input(pixels: Pixels) -> Tensor:
+    """1 x 3 x height x width, standardised."""
+    mean, deviation = torch.tensor([0.485, 0.456, 0.406]), torch.tensor([0.229, 0.224, 0.225])
+    return ((torch.from_numpy(pixels) / 255 - mean) / deviation).permute(2, 0, 1)[None]
+
+
+def quantise(features: Tensor) -> tuple[Tensor, Tensor]:
+    """Codes (int8) and a scale for each channel, whose product is rows x columns x channels."""
+    scales = features.abs().amax((0, 1)).clamp(min=1e-6) / 127
+    return (features / scales).round().to(torch.int8).contiguous(), scales
+
+
+def cached(
+    folder: Path | None, name: str, make: Callable[[], dict[str, Tensor]]
+) -> dict[str, Tensor]:
+    if folder is None:
+        return make()
+    try:
+        return load((folder / name).read_bytes())
+    except (FileNotFoundError, SafetensorError):
+        tensors = make()
+    write_atomically(folder / name, save(tensors), durable=False)
+    return tensors

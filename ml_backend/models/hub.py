@@ -1,0 +1,45 @@
+"""Pretrained files, from a folder that the user names or, once, from Hugging Face."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+from ml_backend.errors import UserError
+
+
+@dataclass(frozen=True)
+class Pretrained:
+    role: str
+    repository: str
+    variable: str
+    """The environment variable that names a folder with the files."""
+    files: tuple[str, ...] = ("model.safetensors",)
+
+    def folder(self) -> Path:
+        return [self._file(name) for name in self.files][-1].parent
+
+    def damaged(self) -> UserError:
+        return UserError(
+            f"{self.folder()} is not a whole copy of {self.repository}. Fetch it again."
+        )
+
+    def _file(self, name: str) -> Path:
+        advice = (
+            f"Save {' and '.join(self.files)} from https://huggingface.co/{self.repository} "
+            f"in a folder, and set {self.variable} to that folder."
+        )
+        if folder := os.environ.get(self.variable):
+            if not (path := Path(folder) / name).is_file():
+                raise UserError(f"The {self.role} is not at {path}. {advice}")
+            return path
+        if isinstance(cached := try_to_load_from_cache(self.repository, name), str):
+            return Path(cached)
+        try:
+            return Path(hf_hub_download(self.repository, name))
+        except Exception as error:  # The hub client raises its HTTP library's errors as well.
+            cause = type(error).__name__
+            raise UserError(
+                f"The {self.role} could not be downloaded ({cause}). {advice}"
+            ) from error

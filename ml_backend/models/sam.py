@@ -1,0 +1,86 @@
+"""SAM 2.1 tiny, which outlines whatever a box or clicks point at."""
+
+import threading
+from dataclasses import astuple
+from functools import cache, lru_cache
+from typing import Any
+
+import cv2
+import numpy as np
+import torch
+from safetensors import SafetensorError
+from torch import Tensor
+
+from label_config.shapes import Prompt
+from ml_backend.models.device import best_device, mixed_precision
+from ml_backend.models.features import cached, imagenet_input, quantise
+from ml_backend.models.hub import Pretrained
+from ml_backend.models.interface import Floats
+from ml_backend.photos.reading import Photo, resize
+
+SAM = Pretrained(
+    "box model",
+    "facebook/sam2.1-hiera-tiny",
+    "WOUND_ROUNDS_SAM",
+    ("config.json", "model.safetensors"),
+)
+SIDE = 1024
+EMBEDDING = "sam-1.safetensors"
+_one_at_a_time = threading.Lock()
+
+
+def prepare(photo: Photo) -> dict[str, Tensor]:
+    """The photo's embedding, from its cache if it is there. This is the slow half."""
+
+    @torch.inference_mode()
+    def embed() -> dict[str, Tensor]:
+        batch = imagenet_input(resize(photo.pixels(), (SIDE, SIDE))).to(best_device())
+        with mixed_precision():
+            levels = _network().get_image_embeddings(batch)
+        tensors: dict[str, Tensor] = {}
+        for index, level in enumerate(levels):
+            codes, scales = quantise(level[0].permute(1, 2, 0).float().cpu())
+            tensors |= {f"codes{index}": codes, f"scales{index}": scales}
+        return tensors
+
+    return cached(photo.cache, EMBEDDING, embed)
+
+
+def warm_up() -> None:
+    with _one_at_a_time:
+        _network()
+
+
+@torch.inference_mode()
+def prompted_logits(photo: Photo, prompt: Prompt) -> Floats:
+    scale, inputs = torch.tensor([SIDE / photo.size[0], SIDE / photo.size[1]]), {}
+    if prompt.box:
+        corners = torch.tensor(astuple(prompt.box)).reshape(2, 2).cumsum(0) * scale
+        inputs["input_boxes"] = corners.reshape(1, 1, 4)
+    if prompt.clicks:
+        inputs["input_points"] = torch.tensor([[[(c.x, c.y) for c in prompt.clicks]]]) * scale
+        inputs["input_labels"] = torch.tensor([[[int(c.adds) for c in prompt.clicks]]])
+    inputs = {name: tensor.to(best_device()) for name, tensor in inputs.items()}
+    with _one_at_a_time:
+        answer = _network()(image_embeddings=_embedding(photo), multimask_output=False, **inputs)
+    return np.asarray(cv2.resize(answer.pred_masks[0, 0, 0].cpu().numpy(), photo.size), np.float32)
+
+
+@lru_cache(maxsize=1)
+def _embedding(photo: Photo) -> list[Tensor]:
+    stored = prepare(photo)
+    levels = (stored[f"codes{index}"] * stored[f"scales{index}"] for index in range(3))
+    return [level.permute(2, 0, 1)[None].to(best_device()) for level in levels]
+
+
+@cache
+def _network() -> Any:
+    from transformers import Sam2Model, logging
+
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    folder = SAM.folder()
+    try:
+        return Sam2Model.from_pretrained(folder).eval().to(best_device())
+    except (OSError, ValueError, SafetensorError) as error:
+        raise SAM.damaged() from error

@@ -1,0 +1,124 @@
+"""The two ways to train a U-Net: the paper's recipe, and a fast one."""
+
+import io
+import math
+import time
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+
+import numpy as np
+import torch
+from torch import Tensor
+from torchvision.ops import sigmoid_focal_loss
+
+from ml_backend.files import write_atomically
+from ml_backend.models.device import best_device, mixed_precision
+from ml_backend.models.interface import Example, Training, draw_examples
+from ml_backend.photos.reading import Pixels, resize
+from ml_backend.progress import Track
+from ml_backend.unet.networks import WoundNet
+
+BATCH = 8
+PAPER_RATE = 1e-5
+FAST_RATE = 3e-4
+FAST_EPOCHS = 5
+FAST_STEPS = range(12, 61)
+
+Pairs = Callable[[int], Tensor]
+
+
+def as_input(pixels: Pixels, side: int) -> Tensor:
+    """3 x side x side, 0-1."""
+    return torch.from_numpy(resize(pixels, (side, side))).permute(2, 0, 1) / 255
+
+
+def loss_of(logits: Tensor, targets: Tensor) -> Tensor:
+    """Dice over the batch, plus binary focal loss."""
+    chances = logits.sigmoid()
+    dice = (2 * (chances * targets).sum() + 1e-5) / (chances.sum() + targets.sum() + 1e-5)
+    return 1 - dice + sigmoid_focal_loss(logits, targets, alpha=0.25, gamma=2, reduction="mean")
+
+
+def train_as_published(
+    network: WoundNet, examples: Sequence[Example], training: Training, track: Track
+) -> list[float]:
+    """Every layer, for whole epochs. Returns each epoch's mean loss."""
+    for layer in network.modules():
+        if isinstance(layer, torch.nn.BatchNorm2d):
+            layer.momentum = 0.01  # Keras's default.
+    optimiser = torch.optim.Adam(network.parameters(), PAPER_RATE, eps=1e-7)
+    pairs, losses = _pairs(examples, network.side), []
+    if training.checkpoint and training.checkpoint.exists():
+        saved = torch.load(training.checkpoint, map_location=best_device(), weights_only=True)
+        network.load_state_dict(saved["network"])
+        optimiser.load_state_dict(saved["optimiser"])
+        losses = saved["losses"]
+        training.say(f"Resuming after epoch {len(losses)} of {training.epochs}.")
+    network.train()
+    epochs, started = range(len(losses), training.epochs), time.monotonic()
+    for epoch in track(epochs, "Training"):
+        rng = np.random.default_rng([training.seed, epoch])
+        torch.manual_seed(int(rng.integers(2**31)))
+        order, steps = rng.permutation(len(examples)), []
+        for start in range(0, len(order), BATCH):
+            photos, targets = _flipped_batch(rng, pairs, order[start : start + BATCH].tolist())
+            with mixed_precision():
+                logits = network(photos)
+            steps.append(_step(optimiser, logits, targets))
+        losses.append(float(np.mean(steps)))
+        if training.checkpoint:
+            state = {"network": network.state_dict(), "optimiser": optimiser.state_dict()}
+            torch.save({**state, "losses": losses}, buffer := io.BytesIO())
+            write_atomically(training.checkpoint, buffer.getvalue())
+        if epoch == epochs[0]:
+            minutes = math.ceil((time.monotonic() - started) * (len(epochs) - 1) / 60)
+            resumes = " If it is stopped, the same command resumes." if training.checkpoint else ""
+            training.say(f"The paper's recipe needs about {minutes} more min here.{resumes}")
+    return losses
+
+
+def train_fast(
+    network: WoundNet, examples: Sequence[Example], training: Training, track: Track
+) -> list[float]:
+    """The decoder alone, for a bounded number of steps. Returns each step's loss."""
+    steps = min(max(FAST_EPOCHS * len(examples) // 4, FAST_STEPS[0]), FAST_STEPS[-1])
+    optimiser = torch.optim.Adam([*network.decoder.parameters(), *network.head.parameters()])
+    pairs, rng = _pairs(examples, network.side), np.random.default_rng(training.seed)
+    losses = []
+    for step in track(range(steps), "Training"):
+        optimiser.param_groups[0]["lr"] = FAST_RATE * min((step + 1) / 4, 1) * (1 - step / steps)
+        photos, targets = _flipped_batch(rng, pairs, draw_examples(rng, examples, 4))
+        with mixed_precision():
+            with torch.no_grad():
+                features = network.features(photos)
+            logits = network.decode(features)
+        losses.append(_step(optimiser, logits, targets))
+    return losses
+
+
+def _pairs(examples: Sequence[Example], side: int) -> Pairs:
+    @lru_cache(maxsize=2000)
+    def pair(index: int) -> Tensor:
+        """4 x side x side bytes: the photo, then its mask."""
+        layers = examples[index].photo.pixels(), examples[index].mask().astype(np.uint8) * 255
+        return torch.from_numpy(np.dstack([resize(x, (side, side)) for x in layers])).permute(
+            2, 0, 1
+        )
+
+    return pair
+
+
+def _flipped_batch(
+    rng: np.random.Generator, pairs: Pairs, indices: Sequence[int]
+) -> tuple[Tensor, Tensor]:
+    flipped = [pairs(i).flip([axis for axis in (1, 2) if rng.random() < 0.5]) for i in indices]
+    batch = torch.stack(flipped).to(best_device()) / 255
+    return batch[:, :3].contiguous(memory_format=torch.channels_last), batch[:, 3]
+
+
+def _step(optimiser: torch.optim.Optimizer, logits: Tensor, targets: Tensor) -> float:
+    loss = loss_of(logits.float(), targets)
+    optimiser.zero_grad()
+    loss.backward()
+    optimiser.step()
+    return loss.item()

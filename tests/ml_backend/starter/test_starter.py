@@ -1,0 +1,108 @@
+"""The shipped weights, on drawn pictures."""
+
+import shutil
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from label_config.shapes import Box, Click, Prompt, bounding_box, size_of
+from ml_backend.errors import UserError
+from ml_backend.models.bases import STARTER
+from ml_backend.models.interface import Example, Training
+from ml_backend.models.metrics import dice
+from ml_backend.models.store import load_model, read_card, save_model
+from ml_backend.photos.reading import Photo, resize
+from ml_backend.progress import silently
+from ml_backend.starter.pretrain import make_lessons, pretrain
+from ml_backend.starter.training import Schedule
+from ml_backend.starter.views import close_up_window
+from round_manager.samples import draw_sample, write_samples
+
+
+@pytest.fixture(scope="module")
+def starter():
+    return load_model(STARTER)
+
+
+def photo_of(pixels, cache=None):
+    return Photo(size_of(pixels), lambda: pixels, cache)
+
+
+def test_it_finds_a_wound_with_or_without_black_bars(starter):
+    pixels, truth = draw_sample(20)
+    assert dice(next(starter.propose(photo_of(pixels))).mask, truth) > 0.85
+    bars = ((0, 200), (50, 0))
+    padded = next(starter.propose(photo_of(np.pad(pixels, (*bars, (0, 0))))))
+    assert dice(padded.mask, np.pad(truth, bars)) > 0.85
+
+
+def test_healthy_skin_gets_no_mask(starter):
+    assert not next(starter.propose(photo_of(draw_sample(21, wounds=0)[0]))).mask.any()
+
+
+@pytest.mark.parametrize("size", [(1, 1), (37, 53), (1280, 9)])
+def test_odd_sizes_work(starter, size):
+    photo = photo_of(resize(draw_sample(22)[0], size))
+    assert size_of(next(starter.propose(photo)).mask) == size
+    assert size_of(starter.outline(photo, Prompt(Box(0, 0, 1, 1)))) == size
+
+
+def test_cached_features_give_the_same_mask_without_the_photo(starter, tmp_path):
+    pixels, _ = draw_sample(23)
+    first = next(starter.propose(photo_of(pixels, tmp_path)))
+    again = next(starter.propose(Photo(size_of(pixels), pytest.fail, tmp_path)))
+    assert np.array_equal(first.mask, again.mask)
+
+
+def test_a_box_or_a_click_outlines_the_wound_and_a_click_is_obeyed(starter):
+    pixels, truth = draw_sample(24)
+    photo, box = photo_of(pixels), bounding_box(truth)
+    middle = (box.x + box.width / 2, box.y + box.height / 2)
+    assert dice(starter.outline(photo, Prompt(box)), truth) > 0.9
+    assert dice(starter.outline(photo, Prompt(clicks=[Click(*middle, True)])), truth) > 0.85
+    removal = Click(*middle, False)
+    assert not starter.outline(photo, Prompt(box, [removal]))[removal.pixel]
+
+
+def test_a_retrain_learns_a_new_convention_and_leaves_the_base_alone(starter, tmp_path):
+    def example(seed):
+        pixels, truth = draw_sample(seed)
+        wide = np.zeros_like(truth)
+        wide[bounding_box(truth).grown(0.25).slices] = True
+        return Example(photo_of(pixels, tmp_path / str(seed)), lambda: wide)
+
+    *examples, unseen = map(example, range(30, 36))
+    before = next(starter.propose(unseen.photo)).mask
+    trained, losses = starter.fit(examples, Training(), silently)
+    after = next(trained.propose(unseen.photo)).mask
+    assert np.mean(losses[-10:]) < np.mean(losses[:10])
+    assert dice(after, unseen.mask()) > dice(before, unseen.mask()) + 0.15
+    assert np.array_equal(next(starter.propose(unseen.photo)).mask, before)
+
+    card = save_model(trained, read_card(STARTER), tmp_path / "model")
+    assert card.version != read_card(STARTER).version
+    assert np.array_equal(next(load_model(tmp_path / "model").propose(unseen.photo)).mask, after)
+
+
+def test_damaged_weights_are_refused(tmp_path):
+    shutil.copytree(STARTER, tmp_path / "model")
+    (tmp_path / "model" / "weights.safetensors").write_bytes(b"cut")
+    with pytest.raises(UserError, match="does not match its card"):
+        load_model(tmp_path / "model")
+
+
+def test_training_from_scratch_learns(tmp_path):
+    write_samples(tmp_path, 2)
+    lessons = make_lessons(tmp_path / "photos", tmp_path / "masks", 0)
+    model = pretrain(lessons, 0, Schedule(100, 8, 3e-3, 0.35, from_scratch=True))
+    pixels, truth = draw_sample(0)
+    assert dice(next(model.propose(photo_of(pixels))).mask, truth) > 0.7
+
+
+@given(*[st.integers(0, 300)] * 2, *[st.integers(1, 300)] * 2)
+def test_a_close_up_holds_its_wound_and_stays_in_the_photo(x, y, width, height):
+    window = close_up_window(Box(x + 20, y, width, height), Box(20, 0, 600, 900))
+    assert 20 <= window.x <= x + 20 and x + 20 + width <= window.x + window.width + 1 <= 621
+    assert 0 <= window.y <= y and y + height <= window.y + window.height + 1 <= 901

@@ -1,0 +1,160 @@
+"""The round logic with the real starter, and verdicts written straight into the ledger."""
+
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from label_config.results import split_wounds
+from ml_backend.errors import UserError
+from ml_backend.models.metrics import dice
+from ml_backend.models.store import read_card
+from ml_backend.photos.folders import find_photos
+from ml_backend.progress import silently
+from ml_backend.starter import model as starter_model
+from round_manager.rounds.planning import Policy
+from round_manager.rounds.status import status
+from round_manager.rounds.steps import admit, next_round, roll_back
+from round_manager.samples import write_samples
+from round_manager.workspace.folder import Workspace
+from round_manager.workspace.records import Kind, Outcome, VerdictRow, now
+from round_manager.workspace.verdicts import follow_up, judge, reopen
+
+
+class Desk:
+    def __init__(self, workspace):
+        self.workspace, self.ledger = workspace, workspace.ledger
+
+    def sync(self):
+        follow_up(self.ledger)
+
+    def waiting(self):
+        proposals = [each.waiting for each in self.ledger.histories().values() if each.waiting]
+        return sorted(proposals, key=lambda proposal: proposal.id)
+
+    def answer(self, proposals, outcome=Outcome.ACCEPTED, edit=lambda mask: mask):
+        for each in proposals:
+            verdict = VerdictRow(each.id, "a", outcome, each.mask, now())
+            wounds = split_wounds(edit(self.ledger.mask(each.mask)))
+            judge(self.workspace, self.ledger.photo(each.photo), verdict, wounds)
+
+    def next(self, **options):
+        return next_round(self.workspace, self, silently, print, **options)
+
+
+@pytest.fixture(scope="module")
+def prepared(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("rounds")
+    write_samples(folder, 14)
+    desk = Desk(Workspace.create(folder / "workspace"))
+    list(admit(desk.workspace, desk, find_photos(folder / "photos"), {}, silently, pytest.fail))
+    desk.ledger.close()
+    return desk.workspace.root
+
+
+@pytest.fixture
+def desk(prepared, tmp_path, monkeypatch):
+    monkeypatch.setattr(starter_model, "RETRAIN", replace(starter_model.RETRAIN, steps=10))
+    return Desk(Workspace(shutil.copytree(prepared, tmp_path / "copy")))
+
+
+def test_with_no_verdict_next_says_what_to_do(desk):
+    with pytest.raises(UserError, match=r"accept the good masks"):
+        desk.next()
+    assert len(desk.ledger.rounds()) == 1
+
+
+def test_only_finished_photos_train_and_only_the_rest_come_back(desk):
+    first = desk.waiting()
+    desk.answer(first[:11])
+    desk.answer(first[11:12], Outcome.DISCARDED)
+    desk.ledger.change_photo(first[0].photo, excluded="blurred")
+    row = desk.next()
+    facts = read_card(desk.workspace.models / row.model).training
+    assert {*facts["photos"], *facts["validation_photos"]} == {each.photo for each in first[1:11]}
+    assert {each.photo for each in desk.waiting()} == {each.photo for each in first[11:]}
+    assert row.training + row.validation == 10
+
+
+def test_every_retrain_starts_from_the_base(desk):
+    first = desk.waiting()
+    desk.answer(first[:3])
+    once = desk.next().model
+    (extra,) = desk.waiting()[:1]
+    desk.answer([extra])
+    assert desk.next().model != once
+    desk.ledger.change_photo(extra.photo, excluded="sutured")
+    assert desk.next().model == once
+
+
+def test_boxes_are_asked_first_and_the_rest_come_likeliest_first(desk):
+    desk.answer(desk.waiting()[:2])
+    desk.next(policy=Policy(box_share=0.25))
+    waiting = desk.waiting()
+    assert [each.kind for each in waiting] == [Kind.BOX] * 3 + [Kind.REVIEW] * 9
+    scores = [each.score for each in waiting[3:]]
+    assert scores == sorted(scores, reverse=True)
+
+
+def test_a_discarded_mask_never_returns_and_a_hopeless_photo_is_held_back(desk):
+    photo = desk.waiting()[0].photo
+    for other in desk.waiting()[1:]:
+        desk.ledger.change_photo(other.photo, excluded="unusable")
+    discarded = []
+    while waiting := desk.waiting():
+        mask = desk.ledger.mask(waiting[0].mask)
+        assert all(dice(mask, earlier) < Policy().nearly_same for earlier in discarded)
+        discarded.append(mask)
+        desk.answer(waiting, Outcome.DISCARDED)
+        assert "Nothing is accepted yet" in desk.next().note
+    assert not discarded[-1].any()
+    now = status(desk.workspace)
+    assert now.held_back == [desk.ledger.photo(photo).name] and "levelled off" in now.advice
+    reopen(desk.ledger, photo)
+    assert [each.kind for each in desk.waiting()] == [Kind.BOX]
+
+
+def test_a_clearly_worse_retrain_is_not_made_current(desk, monkeypatch):
+    monkeypatch.setattr(starter_model, "RETRAIN", replace(starter_model.RETRAIN, rate=0.5))
+    monkeypatch.setattr("ml_backend.photos.likeness.ALIKE", 0.9999)
+    desk.answer(desk.waiting()[:12])
+    row = desk.next()
+    assert row.model == desk.ledger.settings().base and "not made current" in row.note
+    assert len(desk.waiting()) == 2
+
+
+def test_rollback_returns_to_the_previous_model_and_keeps_verdicts(desk):
+    desk.answer(desk.waiting()[:3], edit=lambda mask: np.roll(mask, 9, 0))
+    assert desk.next().model != desk.ledger.settings().base
+    assert roll_back(desk.workspace, desk, silently).model == desk.ledger.settings().base
+    assert (status(desk.workspace).finished, len(desk.waiting())) == (3, 11)
+    with pytest.raises(UserError, match="none to return to"):
+        roll_back(desk.workspace, desk, silently)
+
+
+def test_reopen_undoes_an_accept_from_an_earlier_round(desk):
+    first = desk.waiting()
+    desk.answer(first)
+    assert "Every photo is finished" in status(desk.workspace).advice
+    desk.next()
+    reopen(desk.ledger, first[0].photo)
+    assert [(each.photo, each.round) for each in desk.waiting()] == [(first[0].photo, 1)]
+    assert status(desk.workspace).finished == 13
+
+
+def test_a_round_that_dies_changes_nothing_and_only_one_runs(desk):
+    def dying(items, step):
+        if step == "Proposing":
+            assert status(desk.workspace).activity
+            with pytest.raises(UserError, match="already being prepared"):
+                desk.next()
+            raise KeyboardInterrupt
+        return items
+
+    desk.answer(desk.waiting()[:2])
+    before = desk.ledger.histories()
+    with pytest.raises(KeyboardInterrupt):
+        next_round(desk.workspace, desk, dying, print)
+    assert desk.ledger.histories() == before
+    assert desk.next().number == 1
