@@ -3,10 +3,11 @@
     .konvajs-content canvas[style*="opacity: 0.6"] { opacity: 0.3 !important; }
     .rounds-bar { display: flex; flex-wrap: wrap; gap: 0 16px; align-items: center; }
     .rounds-bar .lsf-labels { margin: 2px 0; }
+    .rounds-note * { color: #ea580c !important; }
   </Style>
   <View className="rounds-bar">
     <Header size="5" style="font-size: 14px; font-weight: 400; margin: 0" value="Accept only if the mask (1) covers the whole wound, (2) covers only the wound, with no holes or stray parts, and (3) follows its edge."/>
-    <Header size="5" style="font-size: 14px; margin: 0; color: #ea580c" value="$note"/>
+    <View className="rounds-note"><Header size="5" style="font-size: 14px; margin: 0" value="$note"/></View>
   </View>
   <View className="rounds-bar">
     <Header size="5" style="font-size: 14px; margin: 0" value="A accept · D discard · H hide mask · N no wound · E erase · drag a box to redo a wound"/>
@@ -22,6 +23,7 @@
     </BrushLabels>
     <Header size="5" style="font-size: 14px; font-weight: 400; margin: 0" value="$name"/>
   </View>
+  <!-- Keep the photo on the left: centred, the editor ignores drawing near its right edge. -->
   <Image name="image" value="$image" zoom="true" zoomControl="true" rotateControl="false"
-         defaultZoom="fit" maxWidth="100%" maxHeight="calc(100vh - 190px)" horizontalAlignment="center"/>
+         defaultZoom="fit" maxWidth="100%" maxHeight="calc(100vh - 190px)"/>
 </View>

@@ -4,9 +4,9 @@ import shutil
 import pytest
 from hypothesis import settings
 from playwright.sync_api import sync_playwright
-from running import Up
 
 from round_manager.samples import write_samples
+from running import Up
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

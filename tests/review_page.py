@@ -14,7 +14,7 @@ class ReviewPage:
     def __init__(self, browser, url):
         self.url = url
         self.page = browser.new_context(viewport={"width": 1366, "height": 768}).new_page()
-        self.page.set_default_timeout(60_000)
+        self.page.set_default_timeout(45_000)
         self.requests = []
         self.page.on("request", lambda request: self.requests.append(request.url))
 
@@ -95,6 +95,6 @@ class ReviewPage:
             f"({IMAGE})"
         )
         return (
-            frame["x"] + left + point[0] * across / width,
-            frame["y"] + top + point[1] * down / height,
+            round(frame["x"] + left + point[0] * across / width),
+            round(frame["y"] + top + point[1] * down / height),
         )

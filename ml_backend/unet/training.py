@@ -47,7 +47,7 @@ def train_as_published(
         if isinstance(layer, torch.nn.BatchNorm2d):
             layer.momentum = 0.01  # Keras's default.
     optimiser = torch.optim.Adam(network.parameters(), PAPER_RATE, eps=1e-7)
-    pairs, losses = _pairs(examples, network.side), []
+    pairs, losses = pairs_of(examples, network.side), []
     if training.checkpoint and training.checkpoint.exists():
         saved = torch.load(training.checkpoint, map_location=best_device(), weights_only=True)
         network.load_state_dict(saved["network"])
@@ -61,10 +61,10 @@ def train_as_published(
         torch.manual_seed(int(rng.integers(2**31)))
         order, steps = rng.permutation(len(examples)), []
         for start in range(0, len(order), BATCH):
-            photos, targets = _flipped_batch(rng, pairs, order[start : start + BATCH].tolist())
+            photos, targets = flipped_batch(rng, pairs, order[start : start + BATCH].tolist())
             with mixed_precision():
                 logits = network(photos)
-            steps.append(_step(optimiser, logits, targets))
+            steps.append(take_step(optimiser, logits, targets))
         losses.append(float(np.mean(steps)))
         if training.checkpoint:
             state = {"network": network.state_dict(), "optimiser": optimiser.state_dict()}
@@ -83,20 +83,20 @@ def train_fast(
     """The decoder alone, for a bounded number of steps. Returns each step's loss."""
     steps = min(max(FAST_EPOCHS * len(examples) // 4, FAST_STEPS[0]), FAST_STEPS[-1])
     optimiser = torch.optim.Adam([*network.decoder.parameters(), *network.head.parameters()])
-    pairs, rng = _pairs(examples, network.side), np.random.default_rng(training.seed)
+    pairs, rng = pairs_of(examples, network.side), np.random.default_rng(training.seed)
     losses = []
     for step in track(range(steps), "Training"):
         optimiser.param_groups[0]["lr"] = FAST_RATE * min((step + 1) / 4, 1) * (1 - step / steps)
-        photos, targets = _flipped_batch(rng, pairs, draw_examples(rng, examples, 4))
+        photos, targets = flipped_batch(rng, pairs, draw_examples(rng, examples, 4))
         with mixed_precision():
             with torch.no_grad():
                 features = network.features(photos)
             logits = network.decode(features)
-        losses.append(_step(optimiser, logits, targets))
+        losses.append(take_step(optimiser, logits, targets))
     return losses
 
 
-def _pairs(examples: Sequence[Example], side: int) -> Pairs:
+def pairs_of(examples: Sequence[Example], side: int) -> Pairs:
     @lru_cache(maxsize=2000)
     def pair(index: int) -> Tensor:
         """4 x side x side bytes: the photo, then its mask."""
@@ -108,7 +108,7 @@ def _pairs(examples: Sequence[Example], side: int) -> Pairs:
     return pair
 
 
-def _flipped_batch(
+def flipped_batch(
     rng: np.random.Generator, pairs: Pairs, indices: Sequence[int]
 ) -> tuple[Tensor, Tensor]:
     flipped = [pairs(i).flip([axis for axis in (1, 2) if rng.random() < 0.5]) for i in indices]
@@ -116,7 +116,7 @@ def _flipped_batch(
     return batch[:, :3].contiguous(memory_format=torch.channels_last), batch[:, 3]
 
 
-def _step(optimiser: torch.optim.Optimizer, logits: Tensor, targets: Tensor) -> float:
+def take_step(optimiser: torch.optim.Optimizer, logits: Tensor, targets: Tensor) -> float:
     loss = loss_of(logits.float(), targets)
     optimiser.zero_grad()
     loss.backward()

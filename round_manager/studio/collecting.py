@@ -15,6 +15,8 @@ from round_manager.workspace.verdicts import judge
 
 LEAST_SECONDS = 0.5
 """Nobody has seen a photo that they answer sooner than this."""
+# One list picks the fields of tasks and of their annotations.
+FIELDS = "id,data,annotations,result,completed_by,was_cancelled,lead_time,updated_at"
 
 
 def collect(
@@ -22,7 +24,7 @@ def collect(
 ) -> None:
     """Record the verdicts that one round's project has gained or changed since the last time."""
     ledger, until, users = workspace.ledger, client.recent_past(), cache(client.users)
-    for task in client.tasks(project, "id,data,annotations", row.collected_to):
+    for task in client.tasks(project, FIELDS, row.collected_to):
         proposal = ledger.proposal(task["data"].get("proposal"))
         photo = ledger.photo(proposal.photo) if proposal else None
         if not proposal or not photo or photo.id != task["data"].get("photo"):

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from label_studio_sdk.label_interface import LabelInterface
-from strategies import masks
 
 from label_config.configs import labeling_config
 from label_config.results import Wound, read_gestures, read_wounds, split_wounds, write_wounds
 from label_config.rle import ResultError
 from label_config.shapes import Box, Click, Prompt, size_of, union
+from strategies import masks
 
 
 @given(masks())

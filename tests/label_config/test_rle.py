@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from label_studio_sdk.converter import brush
-from strategies import masks
 
 from label_config.rle import ResultError, mask_to_rle, rle_to_mask
 from label_config.shapes import size_of
+from strategies import masks
 
 
 @given(masks())

@@ -1,8 +1,8 @@
 import numpy as np
 from hypothesis import given
-from strategies import masks
 
 from label_config.shapes import bounding_box, corrective_click, regions, resize_mask, size_of
+from strategies import masks
 
 
 @given(masks())

@@ -9,12 +9,12 @@ import sys
 import numpy as np
 import pytest
 from PIL import Image
-from running import free_port, refusal, run
 
 from label_config.shapes import resize_mask
 from ml_backend.models.metrics import dice
 from ml_backend.photos.reading import encode_jpeg, encode_mask, read_mask, resize
 from round_manager.samples import draw_sample
+from running import free_port, refusal, run
 
 ODD = "a/paw + 50% #2 é"
 

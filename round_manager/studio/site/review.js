@@ -3,22 +3,42 @@
 (() => {
   const annotation = () => window.Htx?.annotationStore?.selected;
   const tag = (name) => annotation()?.names.get(name);
+  const tools = () => tag("image").getToolsManager();
   const inStream = () => new URLSearchParams(location.search).has("labeling");
   const ours = () => "proposal" in (window.Htx?.task?.dataObj ?? {});
   const onScreen = () => tag("image")?.imageIsLoaded && tag("image").naturalWidth > 1;
   const ready = () => onScreen() && !window.Htx.awaitingSuggestions;
+  const labels = () => ["box", "click", "mask"].flatMap((name) => [...tag(name).children]);
+  const remove = (regions) => regions.forEach((region) => region.deleteRegion());
   const swallow = (event) => {
     event.preventDefault();
     event.stopImmediatePropagation();
   };
-  const remove = (regions) => regions.forEach((region) => region.deleteRegion());
+
+  // Select a label together with its tool: the smart one, where there is one.
+  let armed = null;
+  const arm = (label) => {
+    armed = label;
+    annotation().unselectAll();
+    label.toggleSelected();
+    const smart = tools().allTools().find((tool) => tool.dynamic && tool.control === label.parent);
+    if (!smart) return;
+    // A drag that starts on the wrong mask must draw, not select that mask.
+    Object.defineProperty(smart, "shouldSkipInteractions", { value: () => true });
+    tools().selectTool(smart, true);
+  };
 
   addEventListener("keydown", (event) => {
     if (!ours() || event.ctrlKey || event.metaKey || event.target.closest("input, textarea")) return;
     const key = event.key.toLowerCase();
     if ((key === "a" || key === "d") && (event.repeat || !ready())) swallow(event);
+    if (!ready()) return;
     if (key === "n") remove([...annotation().regions]);
-    if ("1234".includes(key)) annotation().unselectAreas();
+    const label = labels().find((each) => each.hotkey === key);
+    if (label) {
+      swallow(event);
+      arm(label);
+    }
   }, true);
 
   addEventListener("click", (event) => {
@@ -28,8 +48,8 @@
   // The eraser works on the selected region alone, so select the nearest one.
   addEventListener("mousedown", (event) => {
     if (!ours() || event.target.tagName !== "CANVAS") return;
+    if (tools().findSelectedTool()?.toolName !== "EraserTool") return;
     const image = tag("image");
-    if (image.getToolsManager().findSelectedTool()?.toolName !== "EraserTool") return;
     const [canvasX, canvasY] = image.fixZoomedCoords([event.offsetX, event.offsetY]);
     const [x, y] = [image.canvasToInternalX(canvasX), image.canvasToInternalY(canvasY)];
     const gap = ({ bboxCoords: box }) =>
@@ -41,7 +61,6 @@
 
   // The editor sends the prompt alone and never removes a region. Send all that is on screen, so
   // that the backend keeps unsaved edits, and remove what the answer has replaced.
-  let label = null;
   let latest = null;
   const send = window.fetch;
   window.fetch = async (address, options) => {
@@ -54,7 +73,6 @@
     const answer = await response.clone().json().catch(() => ({}));
     if (request === latest && asked === annotation()) {
       if (!answer.data) {
-        remove(asked.regions.filter((region) => region.dynamic));
         const message = "The model did not answer. Try again, or see the terminal that runs it.";
         window.dataManager.invoke("toast", { message, type: "error" });
       }
@@ -64,42 +82,31 @@
     return response;
   };
 
-  const follow = async () => {
+  const followRound = async () => {
     const { id } = await (await send("/review/project")).json();
     if (id && !location.pathname.startsWith(`/projects/${id}/`)) location.assign("/review");
   };
 
   let shown = null;
-  let leaving = false;
-  setInterval(() => {
+  const timer = setInterval(() => {
     const store = window.Htx;
-    if (store?.noTask && inStream() && !leaving) {
-      leaving = true;
+    if (store?.noTask && inStream()) {
+      clearInterval(timer);
       location.assign("/review");
     }
     document.documentElement.classList.toggle("rounds", ours());
-    if (!ours() || !tag("image") || !ready()) return;
+    if (!ours() || !ready()) return;
     if (!store.autoAnnotation) store.setAutoAnnotation(true);
     if (!store.autoAcceptSuggestions) store.setAutoAcceptSuggestions(true);
     if (!store.settings.continuousLabeling) store.settings.toggleContinuousLabeling();
-
-    const tools = tag("image").getToolsManager();
-    const fresh = shown !== annotation();
-    if (fresh) {
+    if (shown !== annotation()) {
       shown = annotation();
-      label = tag("box").children[0];
-      if (inStream()) follow();
+      arm(labels()[0]);
+      if (inStream()) followRound();
     }
-    const [active] = tag("image").activeStates();
-    const tool = tools.findSelectedTool();
-    if (active && !fresh) label = active.selectedLabels[0];
     if (annotation().isDrawing || annotation().hasSelection) return;
-    if (!label.selected && (fresh || tool?.dynamic)) label.toggleSelected();
-    if (label.selected && label.parent.smart && (fresh || tool?.control?.smart && !tool.dynamic)) {
-      const smart = tools.allTools().find((each) => each.dynamic && each.control === label.parent);
-      // A drag that starts on the wrong mask must draw, not select that mask.
-      Object.defineProperty(smart, "shouldSkipInteractions", { value: () => true });
-      tools.selectTool(smart, true);
-    }
+    const [tool, chosen] = [tools().findSelectedTool(), labels().find((label) => label.selected)];
+    const clicked = chosen?.parent.smart && tool?.control === chosen.parent && !tool.dynamic;
+    if (clicked || (tool?.dynamic && chosen !== armed)) arm(chosen ?? armed);
   }, 40);
 })();

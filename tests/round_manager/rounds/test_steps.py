@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from label_config.results import split_wounds
+from desk import Desk
 from ml_backend.errors import UserError
 from ml_backend.models.metrics import dice
 from ml_backend.models.store import read_card
@@ -18,29 +18,8 @@ from round_manager.rounds.status import status
 from round_manager.rounds.steps import admit, next_round, roll_back
 from round_manager.samples import write_samples
 from round_manager.workspace.folder import Workspace
-from round_manager.workspace.records import Kind, Outcome, VerdictRow, now
-from round_manager.workspace.verdicts import follow_up, judge, reopen
-
-
-class Desk:
-    def __init__(self, workspace):
-        self.workspace, self.ledger = workspace, workspace.ledger
-
-    def sync(self):
-        follow_up(self.ledger)
-
-    def waiting(self):
-        proposals = [each.waiting for each in self.ledger.histories().values() if each.waiting]
-        return sorted(proposals, key=lambda proposal: proposal.id)
-
-    def answer(self, proposals, outcome=Outcome.ACCEPTED, edit=lambda mask: mask):
-        for each in proposals:
-            verdict = VerdictRow(each.id, "a", outcome, each.mask, now())
-            wounds = split_wounds(edit(self.ledger.mask(each.mask)))
-            judge(self.workspace, self.ledger.photo(each.photo), verdict, wounds)
-
-    def next(self, **options):
-        return next_round(self.workspace, self, silently, print, **options)
+from round_manager.workspace.records import Kind, Outcome
+from round_manager.workspace.verdicts import reopen
 
 
 @pytest.fixture(scope="module")

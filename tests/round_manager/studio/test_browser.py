@@ -5,12 +5,12 @@ import shutil
 
 import numpy as np
 import pytest
-from running import eventually
 
 from label_config.shapes import Box, bounding_box, regions
 from ml_backend.models.metrics import dice
 from ml_backend.photos.reading import encode_jpeg, encode_mask, read_mask
 from round_manager.samples import draw_sample
+from running import eventually
 
 
 def some_photos(samples, folder, count):

@@ -7,10 +7,10 @@ import stat
 
 import httpx
 import psutil
-from running import eventually, refusal
 
 from label_config.results import read_wounds
 from round_manager.studio.launcher import BACKEND_HOST, banned_subnets
+from running import eventually, refusal
 
 
 def test_only_loopback_listens_and_only_the_owner_reads_secrets(shared_up):

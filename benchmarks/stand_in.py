@@ -1,0 +1,45 @@
+"""Train a MobileNet-v2 U-Net from ImageNet weights, to stand in for the Deepskin checkpoint.
+
+python benchmarks/stand_in.py SET OUT, where SET holds photos/ and masks/.
+"""
+
+import logging
+import sys
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from ml_backend.models.device import mixed_precision
+from ml_backend.models.store import Card, save_model
+from ml_backend.photos.sets import labelled_set
+from ml_backend.progress import on_terminal
+from ml_backend.unet.model import UNet
+from ml_backend.unet.networks import build
+from ml_backend.unet.training import BATCH, flipped_batch, pairs_of, take_step
+
+STEPS, RATE = 800, 1e-3
+
+
+def main(folder: Path, out: Path) -> None:
+    torch.manual_seed(0)
+    model = UNet("unet-mobilenet", build("unet-mobilenet", imagenet=True))
+    network, rng = model.network.train(), np.random.default_rng(0)
+    torch.nn.init.constant_(network.head.bias, -3)
+    optimiser = torch.optim.Adam(network.parameters())
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, RATE, STEPS, pct_start=0.1)
+    with labelled_set(folder / "photos", folder / "masks", on_terminal, logging.warning) as found:
+        pairs = pairs_of(list(found.examples.values()), network.side)
+        for _ in on_terminal(range(STEPS), "Training"):
+            photos, masks = flipped_batch(
+                rng, pairs, rng.choice(len(found.examples), BATCH).tolist()
+            )
+            with mixed_precision():
+                logits = network(photos)
+            take_step(optimiser, logits, masks)
+            schedule.step()
+    save_model(model, Card(terms=f"Those of {folder}.", training={"steps": STEPS}), out)
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))
