@@ -45,7 +45,7 @@ def workspace_predictor(workspace: Workspace) -> Predictor:
 
 
 class Service:
-    """The running servers. As a `Screen`, it is quiet until Label Studio has started."""
+    """The running servers."""
 
     def __init__(self, workspace: Workspace, studio: StudioProcess, say: Say, warn: Say) -> None:
         self._workspace, self._studio, self._say, self._warn = workspace, studio, say, warn
@@ -99,12 +99,9 @@ class Service:
             except KeyboardInterrupt:
                 self._screen.sync()
 
-    def sync(self) -> None:
-        """The collecting loop shows new proposals within seconds."""
-
     def _prepare(self, photos: Mapping[str, Path], first_batch: threading.Event) -> None:
         total = Intake()
-        for batch in admit(self._workspace, self, photos, {}, silently, self._warn):
+        for batch in admit(self._workspace, photos, silently, self._warn):
             total += batch
             if self._workspace.ledger.paths():
                 first_batch.set()

@@ -53,13 +53,13 @@ def mask_names(names: Sequence[str]) -> dict[str, str]:
 
 def find_masks(names: Sequence[str], folder: Path) -> dict[str, Path]:
     """The mask file of each named photo that has one."""
-    files = {folded(name): path for name, path in find_photos(folder).items()}
-    expected = mask_names(names)
-    found = {
-        name: path
-        for name in names
-        if (path := files.get(folded(expected[name])) or files.get(folded(f"{name}.png")))
-    }
+    exact = find_photos(folder)
+    loose = {folded(name): path for name, path in exact.items()}
+    expected, found = mask_names(names), {}
+    for name in names:
+        for wanted in (f"{name}.png", expected[name]):
+            if path := exact.get(wanted) or loose.get(folded(wanted)):
+                found[name] = path
     if not found:
         example = f"{names[0]} needs {folder / expected[names[0]]}"
         raise UserError(f"No mask in {folder} matches a photo: {example}.")

@@ -77,6 +77,8 @@ def read_mask(path: Path) -> Mask:
         else:
             rgba = np.asarray(image.convert("RGBA"))
             values = rgba[..., 3] if rgba[..., 3].min() < 128 else rgba[..., :3].max(2)
+            if image.mode == "P" and values.min() > 15:  # No black, so entry 0 is the ground.
+                return np.asarray(image) > 0
     # Values up to 15 are class numbers. Larger ones are brightness, which fades at an edge.
     peak = int(values.max())
     return np.asarray(values > (peak // 2 if peak > 15 else 0))

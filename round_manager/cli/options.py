@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ml_backend.errors import UserError
 from ml_backend.models.recipes import Recipe
 
 if TYPE_CHECKING:
@@ -63,11 +62,12 @@ def open_workspace(root: Path) -> "Workspace":
 
 def sync_if_running(workspace: "Workspace") -> bool:
     """Exchange verdicts and proposals with Label Studio, or say that the ledger stands alone."""
+    from round_manager.studio.client import StudioDown
     from round_manager.studio.screen import StudioScreen
 
     try:
         StudioScreen.running(workspace, warn).sync()
-    except UserError:
-        warn("Label Studio is not reachable, so this comes from the ledger alone.")
+    except StudioDown:
+        warn("Label Studio is not running, so this works from the ledger alone.")
         return False
     return True

@@ -11,35 +11,44 @@ from PIL import Image
 from label_config.shapes import Mask, bounding_box, regions, resize_mask
 from ml_backend.errors import UserError
 from ml_backend.files import make_parent, new_folder
-from ml_backend.photos.folders import mask_names
+from ml_backend.photos.folders import folded, mask_names
 from ml_backend.photos.reading import encode_mask, read_photo
 from ml_backend.progress import Track
 from round_manager.workspace.folder import Workspace
-from round_manager.workspace.history import Finish, State
-from round_manager.workspace.records import Method
+from round_manager.workspace.history import Finish, finished_masks
+from round_manager.workspace.ledger import Ledger
+from round_manager.workspace.records import Method, PhotoRow
 
 FORMAT = 1
+SAVE_OPTIONS: dict[str, dict[str, Any]] = {
+    **{suffix: {"quality": 95, "subsampling": 0} for suffix in (".jpg", ".jpeg")},
+    **{suffix: {"compression": "tiff_deflate"} for suffix in (".tif", ".tiff")},
+    ".png": {"compress_level": 3},
+    ".webp": {"quality": 95},
+    ".bmp": {},
+}
 
 
 def export(workspace: Workspace, out: Path, track: Track) -> int:
     """Returns the number of photos written."""
     ledger = workspace.ledger
-    histories = ledger.histories().values()
-    finished = [(h.photo, h.finish) for h in histories if h.finish and h.state == State.FINISHED]
+    finished = finished_masks(ledger.histories().values())
     if not finished:
         raise UserError("No photo is finished yet. Accept some masks, then export.")
     models = {row.number: row.model for row in ledger.rounds()}
     paths = defaultdict(list)
     for name, photo_id in ledger.paths().items():
         paths[photo_id].append(name)
-    masks = mask_names([_file_name(photo.name) for photo, _ in finished])
+    names = {photo: _file_name(photo, ledger) for photo in finished}
+    masks = mask_names(list(names.values()))
     records = []
     with new_folder(out) as draft:
-        for photo, finish in track(finished, "Exporting"):
-            name, mask = _file_name(photo.name), resize_mask(ledger.mask(finish.mask), photo.size)
+        for photo in track(list(finished), "Exporting"):
+            finish = finished[photo]
+            name, mask = names[photo], resize_mask(ledger.mask(finish.mask), photo.size)
             pixels, _ = read_photo(workspace.original(photo.id), full_size=True)
             target = make_parent(draft / "photos" / name)
-            Image.fromarray(pixels).save(target, quality=95, lossless=True, compress_level=3)
+            Image.fromarray(pixels).save(target, **SAVE_OPTIONS[target.suffix.lower()])
             make_parent(draft / "masks" / masks[name]).write_bytes(encode_mask(mask))
             records.append(
                 {
@@ -56,10 +65,12 @@ def export(workspace: Workspace, out: Path, track: Track) -> int:
     return len(records)
 
 
-def _file_name(name: str) -> str:
-    """Formats that few tools read become JPEG."""
-    rare = PurePosixPath(name).suffix.lower() in (".heic", ".heif", ".avif")
-    return f"{name}.jpg" if rare else name
+def _file_name(photo: PhotoRow, ledger: Ledger) -> str:
+    """Formats that few tools read, such as HEIC, become JPEG."""
+    if PurePosixPath(photo.name).suffix.lower() in SAVE_OPTIONS:
+        return photo.name
+    taken = ledger.photo_at(folded(f"{photo.name}.jpg"))
+    return f"{photo.name}.{photo.id[:8]}.jpg" if taken else f"{photo.name}.jpg"
 
 
 def _shape(mask: Mask) -> dict[str, Any]:

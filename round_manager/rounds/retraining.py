@@ -14,7 +14,7 @@ from ml_backend.models.store import read_card, save_model
 from ml_backend.photos.likeness import duplicate_groups
 from ml_backend.progress import Track
 from round_manager.workspace.folder import Workspace
-from round_manager.workspace.history import History, State
+from round_manager.workspace.history import History, finished_masks
 from round_manager.workspace.records import Method, RoundRow, now
 
 CLEARLY_WORSE = 0.1
@@ -30,18 +30,12 @@ def retrain(
     say: Callable[[str], None],
 ) -> RoundRow:
     """The row of the round after `closing`, naming the model that it is to use."""
-    finished = {
-        each.photo: each.finish
-        for each in histories
-        if each.finish and each.state == State.FINISHED
-    }
-    lessons = repr([base, *((photo.id, finish.mask) for photo, finish in finished.items())])
-    fingerprint = hashlib.sha256(lessons.encode()).hexdigest()[:32]
-    row = RoundRow(closing.number + 1, closing.model, now(), fingerprint)
+    finished, settings = finished_masks(histories), workspace.ledger.settings()
+    row = RoundRow(closing.number + 1, closing.model, now(), fingerprint(histories, base))
     if not finished:
         note = "Nothing is accepted yet, so nothing was trained. Drag a box on a few photos."
         return replace(row, model=base, note=note)
-    if fingerprint == closing.trained_on:
+    if row.trained_on == closing.trained_on:
         return replace(row, note="Nothing new was accepted, so the model is unchanged.")
 
     examples = {
@@ -54,7 +48,7 @@ def retrain(
     }
     thumbnails = workspace.ledger.thumbnails()
     groups = duplicate_groups([thumbnails[photo] for photo in examples])
-    settings, checkpoint = workspace.ledger.settings(), workspace.root / f"{fingerprint}.checkpoint"
+    checkpoint = workspace.root / f"{row.trained_on}.checkpoint"
     training = Training(settings.recipe, settings.seed, settings.epochs, checkpoint, say)
     base_card = read_card(workspace.models / base)
     fit = fit_from_base(workspace.model(base), base_card, examples, groups, training, track)
@@ -66,11 +60,17 @@ def retrain(
         f1=facts["f1"],
         iou=facts["iou"],
     )
-    guarded = settings.recipe == Recipe.FAST
+    guarded = settings.recipe == Recipe.FAST and base == settings.base
     if guarded and (objection := _objection(fit, workspace.model(closing.model), track)):
         return replace(row, note=objection)
     card = save_model(fit.model, fit.card, workspace.models, by_version=True)
     return replace(row, model=card.version)
+
+
+def fingerprint(histories: Sequence[History], base: str) -> str:
+    """Changes whenever a retrain would be given anything different."""
+    lessons = [(photo.id, finish.mask) for photo, finish in finished_masks(histories).items()]
+    return hashlib.sha256(repr([base, lessons]).encode()).hexdigest()[:32]
 
 
 def _objection(fit: Fit, current: Model, track: Track) -> str | None:

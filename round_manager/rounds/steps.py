@@ -8,9 +8,9 @@ from ml_backend.errors import UserError
 from ml_backend.progress import Track
 from round_manager.rounds.activity import running_round
 from round_manager.rounds.planning import POLICIES, Policy, plan, retraining_pays
-from round_manager.rounds.retraining import retrain
+from round_manager.rounds.retraining import fingerprint, retrain
 from round_manager.workspace.folder import Workspace
-from round_manager.workspace.history import History, State
+from round_manager.workspace.history import History
 from round_manager.workspace.intake import Intake, add_photos
 from round_manager.workspace.ledger import Ledger
 from round_manager.workspace.records import ProposalRow, RoundRow, now
@@ -39,7 +39,7 @@ def next_round(
         old_base = ledger.settings().base
         new_base = workspace.adopt_base(base) if base else old_base
         if new_base == old_base:
-            _require_progress(histories, closing)
+            _require_progress(histories, closing, old_base)
         opening = retrain(workspace, histories, closing, new_base, track, say)
         screen.sync()
         proposals = _propose(workspace, opening, track, policy)
@@ -71,45 +71,38 @@ def roll_back(workspace: Workspace, screen: Screen, track: Track) -> RoundRow:
 
 def admit(
     workspace: Workspace,
-    screen: Screen,
     photos: Mapping[str, Path],
-    masks: Mapping[str, Path],
     track: Track,
     warn: Callable[[str], None],
     policy: Policy | None = None,
 ) -> Iterator[Intake]:
     """Add photos to the open round in growing batches, so that review can begin at once."""
     names, size = list(photos), 8
-    while True:
+    while names or _lacking(workspace.ledger, workspace.ledger.current_round().number):
         batch, names = names[:size], names[size:]
-        intake = add_photos(workspace, {name: photos[name] for name in batch}, masks, track, warn)
-        fill_round(workspace, track, policy)
-        screen.sync()
+        intake = add_photos(workspace, {name: photos[name] for name in batch}, {}, track, warn)
+        fill_round(workspace, track, policy, size)
         yield intake
-        if not names:
-            return
         size = min(size * 3, 500)
 
 
-def fill_round(workspace: Workspace, track: Track, policy: Policy | None = None) -> None:
+def fill_round(
+    workspace: Workspace, track: Track, policy: Policy | None = None, most: int | None = None
+) -> None:
     """Propose for the open photos that the open round does not have yet."""
-    ledger = workspace.ledger
-    policy = policy or POLICIES[ledger.settings().recipe]
-    while lacking := _lacking(ledger, (current := ledger.current_round()).number):
-        model = workspace.model(current.model)
+    ledger, current = workspace.ledger, workspace.ledger.current_round()
+    if lacking := _lacking(ledger, current.number)[:most]:
+        model, policy = workspace.model(current.model), policy or POLICIES[ledger.settings().recipe]
         _store(ledger, plan(workspace, model, lacking, current.number, False, track, policy))
 
 
-def _require_progress(histories: Sequence[History], closing: RoundRow) -> None:
-    news = any(
+def _require_progress(histories: Sequence[History], closing: RoundRow, base: str) -> None:
+    judged = any(
         look.proposal.round == closing.number or look.verdict.at > closing.opened_at
         for history in histories
         for look in history.counted
     )
-    set_aside = any(
-        history.state == State.EXCLUDED or history.photo.reopened_after for history in histories
-    )
-    if not news and not (set_aside and closing.number):
+    if not judged and closing.trained_on in ("", fingerprint(histories, base)):
         raise UserError(
             f"Nothing has been accepted or discarded in round {closing.number}. Open the review "
             "link and accept the good masks (A) or drag a box on wrong ones, then run this again."

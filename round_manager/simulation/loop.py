@@ -12,7 +12,7 @@ from round_manager.rounds.planning import Policy
 from round_manager.rounds.steps import admit, next_round
 from round_manager.simulation.reviewer import is_strict, review
 from round_manager.workspace.folder import Workspace
-from round_manager.workspace.history import History
+from round_manager.workspace.history import History, finished_masks
 from round_manager.workspace.records import Kind, Outcome, PhotoRow, ProposalRow, VerdictRow, now
 from round_manager.workspace.verdicts import follow_up, judge
 
@@ -52,19 +52,20 @@ class Simulation:
         for number in range(passes):
             started = time.perf_counter()
             if number == 0:
-                list(admit(self._workspace, self, self._photos, {}, track, warn, self._policy))
+                list(admit(self._workspace, self._photos, track, warn, self._policy))
             elif self._worth_a_round():
                 next_round(self._workspace, self, track, warn, policy=self._policy)
             seconds = time.perf_counter() - started
             waiting = [(each.photo, each.waiting) for each in self._histories() if each.waiting]
             for photo, proposal in track(waiting, "Reviewing"):
                 self._look(photo, proposal)
-            finished = [(each.photo, each.finish.mask) for each in self._histories() if each.finish]
+            finished = finished_masks(self._histories())
             strict = sum(
                 is_strict(
-                    self._workspace.working_mask(photo, mask), self._references[photo.id].mask()
+                    self._workspace.working_mask(photo, finish.mask),
+                    self._references[photo.id].mask(),
                 )
-                for photo, mask in finished
+                for photo, finish in finished.items()
             )
             boxed = len(self._boxed)
             yield Pass(len(finished), strict, self._looks, boxed, self._clicks, round(seconds, 2))

@@ -1,6 +1,7 @@
 """Where one photo stands, worked out from its proposals and verdicts alone."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
@@ -104,12 +105,15 @@ class History:
             return State.EXCLUDED
         if self.finish:
             return State.FINISHED
-        settled = max(
-            (k.proposal.id for k in self.counted if k.proposal.kind == Kind.SETTLE), default=0
-        )
-        recent = {look.proposal.mask for look in self.counted if look.proposal.id > settled}
-        splits = sum(bool(self._accepts(mask)) for mask in recent & self.rejected)
-        return State.DISPUTED if splits >= LASTING_DISAGREEMENT else State.OPEN
+        return State.DISPUTED if len(self.splits) >= LASTING_DISAGREEMENT else State.OPEN
+
+    @property
+    def splits(self) -> list[str]:
+        """Masks that one reviewer accepted and another did not, since the last ruling."""
+        rulings = (look.proposal.id for look in self.counted if look.proposal.kind == Kind.SETTLE)
+        ruled = max(rulings, default=0)
+        shown = dict.fromkeys(k.proposal.mask for k in self.counted if k.proposal.id > ruled)
+        return [mask for mask in shown if mask in self.rejected and self._accepts(mask)]
 
     @cached_property
     def rejected(self) -> set[str]:
@@ -153,8 +157,8 @@ class History:
         if not self.proposals or (self.waiting and self.waiting.round == round_number):
             return None
         last = replace(self.proposals[-1], round=round_number, task=None)
-        if self.state == State.DISPUTED and self.photo.arbiter and self.last_accepted:
-            return replace(last, mask=self.last_accepted, kind=Kind.SETTLE)
+        if self.state == State.DISPUTED and self.photo.arbiter:
+            return replace(last, mask=self.splits[-1], kind=Kind.SETTLE)
         if not self.in_review:
             return None
         void = any(verdict.outcome == Outcome.VOID for verdict in self.answers(last))
@@ -176,3 +180,8 @@ class History:
     def _accepts(self, mask: str) -> list[Look]:
         accepts = [look for look in self._opinions[mask].values() if look]
         return sorted(accepts, key=lambda look: look.verdict.at)
+
+
+def finished_masks(histories: Iterable[History]) -> dict[PhotoRow, Finish]:
+    """What is trained on and exported."""
+    return {h.photo: h.finish for h in histories if h.finish and h.state == State.FINISHED}

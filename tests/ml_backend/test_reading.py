@@ -83,9 +83,11 @@ def test_masks_read_the_same_however_they_were_saved(tmp_path):
     ones = MASK.astype(np.uint8)
     palette = Image.fromarray(ones).convert("P")
     palette.putpalette([0, 0, 0, 128, 0, 0])
+    tinted = palette.copy()
+    tinted.putpalette([68, 1, 84, 253, 231, 37])
     forms = [ones, ones * 255, MASK, ones.astype(np.uint16) * 65535]
     forms += [np.dstack([ones * 200, ones * 0, ones * 0]), np.dstack([ones * 0] * 3 + [ones * 255])]
-    for image in [palette, *map(Image.fromarray, forms)]:
+    for image in [palette, tinted, *map(Image.fromarray, forms)]:
         image.save(tmp_path / "mask.png")
         assert np.array_equal(read_mask(tmp_path / "mask.png"), MASK), image.mode
 

@@ -72,6 +72,25 @@ def test_added_masks_are_exported_exactly_even_when_the_folder_has_gone(clinic, 
     assert "a/1.jpg or b/1.jpg" in refusal("exclude", "1.jpg", *here)
 
 
+def test_every_format_is_exported_under_a_name_of_its_own(tmp_path):
+    names = ["1.tif", "2.webp", "3.PNG", "4.bmp", "5.heic", "5.heic.jpg"]
+    for folder in ("photos", "masks"):
+        (tmp_path / folder).mkdir()
+    for seed, name in enumerate(names):
+        pixels, mask = draw_sample(seed, (160, 120))
+        Image.fromarray(pixels).save(tmp_path / "photos" / name)
+        (tmp_path / "masks" / f"{name}.png").write_bytes(encode_mask(mask))
+    run("add", "photos", "--masks", "masks", cwd=tmp_path)
+    run("export", "out", cwd=tmp_path)
+    records = json.loads((tmp_path / "out/manifest.json").read_text())["photos"]
+    assert len({r["photo"] for r in records}) == len({r["mask"] for r in records}) == len(names)
+    for seed, record in enumerate(records):
+        pixels, mask = draw_sample(seed, (160, 120))
+        assert np.array_equal(read_mask(tmp_path / "out" / record["mask"]), mask)
+        written = np.asarray(Image.open(tmp_path / "out" / record["photo"]), int)
+        assert np.abs(written - pixels).mean() < 8
+
+
 def test_a_trained_model_can_be_evaluated(clinic, tmp_path):
     labelled = (clinic / "photos", "--masks", clinic / "masks")
     assert "on 3 photos" in run("train", *labelled, "--out", tmp_path / "model").stdout

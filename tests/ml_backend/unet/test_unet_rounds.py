@@ -37,7 +37,7 @@ def mobilenet(keras_files):
 
 def open_desk(root, samples, base, **settings):
     desk = Desk(Workspace.create(root, base, **settings))
-    list(admit(desk.workspace, desk, find_photos(samples / "photos"), {}, silently, pytest.fail))
+    list(admit(desk.workspace, find_photos(samples / "photos"), silently, pytest.fail))
     return desk
 
 

@@ -27,7 +27,7 @@ def prepared(tmp_path_factory):
     folder = tmp_path_factory.mktemp("rounds")
     write_samples(folder, 14)
     desk = Desk(Workspace.create(folder / "workspace"))
-    list(admit(desk.workspace, desk, find_photos(folder / "photos"), {}, silently, pytest.fail))
+    list(admit(desk.workspace, find_photos(folder / "photos"), silently, pytest.fail))
     desk.ledger.close()
     return desk.workspace.root
 
