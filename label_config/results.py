@@ -72,7 +72,7 @@ def read_wounds(results: Iterable[Result], size: Size) -> list[Wound]:
     brushes = {
         str(result.get("id", index)): result
         for index, result in enumerate(results)
-        if "rle" in result.get("value", {})
+        if "rle" in _value(result)
     }
     wounds = []
     for name, result in brushes.items():
@@ -84,7 +84,7 @@ def read_wounds(results: Iterable[Result], size: Size) -> list[Wound]:
         try:
             stored = (result.get("meta") or {}).get("prompt")
             prompt = _PROMPT.validate_python(stored) if stored else None
-        except ValidationError as error:
+        except (ValidationError, AttributeError) as error:
             raise ResultError("its box or clicks are damaged") from error
         wounds.append(Wound(name, rle_to_mask(result["value"]["rle"], size), prompt))
     return wounds
@@ -101,7 +101,7 @@ def read_gestures(results: Iterable[Result], size: Size) -> list[Box | Click]:
 
     gestures: list[Box | Click] = []
     for result in results:
-        value, kind = result.get("value", {}), result.get("type")
+        value, kind = _value(result), result.get("type")
         if "rle" in value or str(result.get("id")).startswith(BOX_OF):
             continue
         try:
@@ -115,6 +115,11 @@ def read_gestures(results: Iterable[Result], size: Size) -> list[Box | Click]:
         except (KeyError, TypeError) as error:
             raise ResultError(f"its {kind} region has no position") from error
     return gestures
+
+
+def _value(result: Result) -> dict[str, Any]:
+    value = result.get("value") if isinstance(result, dict) else None
+    return value if isinstance(value, dict) else {}
 
 
 def _result(name: str, control: str, kind: str, value: dict[str, Any], size: Size) -> Result:

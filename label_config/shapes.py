@@ -94,6 +94,12 @@ def regions(mask: Mask, min_area: float = 1, most: int = 64) -> list[Mask]:
     return [labels == index + 1 for index in order if areas[index] >= min_area]
 
 
+def region_boxes(mask: Mask) -> list[Box]:
+    """The bounding box of every 8-connected part, largest first."""
+    stats = cv2.connectedComponentsWithStats(mask.astype(np.uint8))[2][1:].tolist()
+    return [Box(*row[:4]) for row in sorted(stats, key=lambda row: -row[cv2.CC_STAT_AREA])]
+
+
 def resize_mask(mask: Mask, size: Size) -> Mask:
     """The mask at another size, with its edge interpolated and not stepped."""
     if size_of(mask) == size:

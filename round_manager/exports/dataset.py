@@ -8,7 +8,7 @@ from typing import Any
 
 from PIL import Image
 
-from label_config.shapes import Mask, bounding_box, regions, resize_mask
+from label_config.shapes import Mask, region_boxes, resize_mask
 from ml_backend.errors import UserError
 from ml_backend.files import make_parent, new_folder
 from ml_backend.photos.folders import folded, mask_names
@@ -74,7 +74,7 @@ def _file_name(photo: PhotoRow, ledger: Ledger) -> str:
 
 
 def _shape(mask: Mask) -> dict[str, Any]:
-    boxes = [asdict(bounding_box(wound)) for wound in regions(mask)]
+    boxes = [asdict(box) for box in region_boxes(mask)]
     return {"width": mask.shape[1], "height": mask.shape[0], "boxes": boxes}
 
 

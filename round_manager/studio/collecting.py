@@ -68,7 +68,7 @@ def _record(
 ) -> None:
     if annotation["lead_time"] is not None and verdict.seconds < LEAST_SECONDS:
         raise ResultError("it was answered too fast for the photo to have been seen")
-    wounds = read_wounds(annotation["result"], working_size(photo.size))
+    wounds = read_wounds(annotation["result"] or [], working_size(photo.size))
     if verdict.outcome == Outcome.DISCARDED and not wounds:
         workspace.ledger.record_verdict(verdict)
     else:

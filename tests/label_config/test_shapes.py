@@ -1,7 +1,14 @@
 import numpy as np
 from hypothesis import given
 
-from label_config.shapes import bounding_box, corrective_click, regions, resize_mask, size_of
+from label_config.shapes import (
+    bounding_box,
+    corrective_click,
+    region_boxes,
+    regions,
+    resize_mask,
+    size_of,
+)
 from strategies import masks
 
 
@@ -18,6 +25,7 @@ def test_regions_divide_a_mask_largest_first(mask):
     parts = regions(mask, most=mask.size)
     assert np.array_equal(sum(parts, np.zeros(mask.shape, int)), mask)
     areas = [part.sum() for part in parts]
+    assert region_boxes(mask) == [bounding_box(part) for part in parts]
     assert areas == sorted(areas, reverse=True)
 
 
