@@ -15,17 +15,25 @@ SUFFIXES = frozenset(
 )
 LITTER = (".", "__MACOSX", "@eaDir", "$RECYCLE.BIN")
 WORKSPACE_MARKER = "ledger.sqlite3"
+OUTPUT_MARKERS = frozenset({"manifest.json", "predictions.json"})
 
 
 def find_photos(source: Path, *, outside: Path | None = None) -> dict[str, Path]:
-    """Photos by their path below `source`. Workspaces and the folder `outside` are passed over."""
+    """Photos by their path below `source`. Workspaces, exports and `outside` are passed over."""
     if source.is_file():
         return {_spelling(source.name): source}
     if not source.is_dir():
         raise UserError(f"There is no folder {source}. Check the path.")
     found = {}
     for parent, folders, files in os.walk(source):
-        if WORKSPACE_MARKER in files or (outside and Path(parent).resolve() == outside.resolve()):
+        output = (
+            "masks" in folders and not OUTPUT_MARKERS.isdisjoint(files) and source != Path(parent)
+        )
+        if (
+            output
+            or WORKSPACE_MARKER in files
+            or (outside and Path(parent).resolve() == outside.resolve())
+        ):
             folders.clear()
             continue
         folders[:] = [name for name in folders if not name.startswith(LITTER)]

@@ -119,7 +119,7 @@ class Workspace:
     def lock(self, name: str, busy: str | None = None) -> Iterator[None]:
         """Wait for a lock or, given the message `busy`, refuse with it."""
         try:
-            held = FileLock(self.root / f"{name}.lock").acquire(timeout=0.3 if busy else -1)
+            held = FileLock(self.root / f"{name}.lock").acquire(timeout=1 if busy else -1)
         except Timeout as error:
             raise UserError(busy) from error
         with held:
@@ -127,9 +127,9 @@ class Workspace:
 
     def is_locked(self, name: str) -> bool:
         try:
-            with self.lock(name, "busy"):
+            with FileLock(self.root / f"{name}.lock", timeout=0.02, poll_interval=0.005):
                 return False
-        except UserError:
+        except Timeout:
             return True
 
 

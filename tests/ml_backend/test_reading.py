@@ -94,6 +94,7 @@ def test_masks_read_the_same_however_they_were_saved(tmp_path):
 
 def test_folders_are_searched_without_their_litter(tmp_path):
     names = ["a/1.JPG", "b/1.jpg", "._1.jpg", "Thumbs.db", "__MACOSX/1.jpg", ".cache/2.png"]
+    names += ["out/manifest.json", "out/masks/1.png", "out/photos/1.jpg"]
     for name in [*names, "workspace/ledger.sqlite3", "workspace/review/3.jpg"]:
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
