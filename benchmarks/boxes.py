@@ -19,9 +19,11 @@ import torch
 from PIL import Image
 from transformers import Sam2Model, Sam2Processor
 
+from label_config.configs import Task
 from label_config.shapes import Box, bounding_box, regions
 from ml_backend.models import sam
 from ml_backend.photos.sets import labelled_set
+from ml_backend.photos.sources import Labels
 from ml_backend.progress import silently
 from ml_backend.server import create_app, serving
 from round_manager.rounds.steps import fill_round
@@ -56,7 +58,9 @@ def ask(client: httpx.Client, history: History, box: Box) -> None:
 
 def main(folder: Path) -> None:
     stock = [part.from_pretrained(sam.SAM.repository) for part in (Sam2Model, Sam2Processor)]
-    found = labelled_set(folder / "photos", folder / "masks", silently, logging.warning)
+    found = labelled_set(
+        folder / "photos", Labels(folder / "masks"), Task.WOUND, silently, logging.warning
+    )
     with found as labelled, TemporaryDirectory() as scratch:
         workspace = Workspace.create(Path(scratch, "workspace"))
         add_photos(workspace, dict(list(labelled.paths.items())[:8]), {}, silently, logging.warning)
@@ -65,7 +69,7 @@ def main(folder: Path) -> None:
         cases = [
             (history, bounding_box(wound))
             for photo, history in workspace.ledger.histories().items()
-            for wound in regions(labelled.examples[photo].mask(), most=1)
+            for wound in regions(labelled.examples[photo].label(), most=1)
         ]
         raw = median(
             seconds(partial(stock_sam, *stock, labelled.paths[history.photo.name], box))

@@ -12,7 +12,9 @@ from typing import Annotated
 import numpy as np
 import typer
 
+from label_config.configs import Task
 from ml_backend.photos.sets import labelled_set
+from ml_backend.photos.sources import Labels
 from ml_backend.progress import silently
 from round_manager.rounds.planning import Policy
 from round_manager.simulation.loop import Simulation
@@ -40,7 +42,9 @@ def main(
         "set | variant | finished by pass, % | strict | looks | boxed | clicks | seconds a retrain"
     )
     for folder in sets:
-        found = labelled_set(folder / "photos", folder / "masks", silently, logging.warning)
+        found = labelled_set(
+            folder / "photos", Labels(folder / "masks"), Task.WOUND, silently, logging.warning
+        )
         with found as references, TemporaryDirectory() as cache:
             for name in variant or VARIANTS:
                 policy, accept_only = VARIANTS[name]

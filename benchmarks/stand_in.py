@@ -10,9 +10,11 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from label_config.configs import Task
 from ml_backend.models.device import mixed_precision
 from ml_backend.models.store import Card, save_model
 from ml_backend.photos.sets import labelled_set
+from ml_backend.photos.sources import Labels
 from ml_backend.progress import on_terminal
 from ml_backend.unet.model import UNet
 from ml_backend.unet.networks import build
@@ -28,7 +30,9 @@ def main(folder: Path, out: Path) -> None:
     torch.nn.init.constant_(network.head.bias, -3)
     optimiser = torch.optim.Adam(network.parameters())
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, RATE, STEPS, pct_start=0.1)
-    with labelled_set(folder / "photos", folder / "masks", on_terminal, logging.warning) as found:
+    with labelled_set(
+        folder / "photos", Labels(folder / "masks"), Task.WOUND, on_terminal, logging.warning
+    ) as found:
         pairs = pairs_of(list(found.examples.values()), network.side)
         for _ in on_terminal(range(STEPS), "Training"):
             photos, masks = flipped_batch(

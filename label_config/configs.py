@@ -1,5 +1,6 @@
-"""The labeling configs, and the keys that their headers promise."""
+"""The tasks, their labeling configs, and the keys that their headers promise."""
 
+from enum import StrEnum
 from importlib.resources import files
 
 KEYMAP = {
@@ -13,5 +14,12 @@ KEYMAP = {
 }
 
 
-def labeling_config(task: str) -> str:
+class Task(StrEnum):
+    WOUND = "wound"
+    """A mask for each photo."""
+    DFU = "dfu"
+    """Diabetic foot ulcers: a diagnosis for each photo, and a box for each ulcer."""
+
+
+def labeling_config(task: Task) -> str:
     return files("label_config").joinpath(f"{task}.xml").read_text("utf-8")

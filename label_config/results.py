@@ -1,11 +1,13 @@
-"""Label Studio's result lists, to and from wounds. Nothing else knows their layout."""
+"""Label Studio's result lists, to and from labels. No other package knows their layout."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, TypeAlias
 
 from pydantic import TypeAdapter, ValidationError
 
+from label_config.labels import Finding, Label
 from label_config.rle import ResultError, mask_to_rle, rle_to_mask
 from label_config.shapes import Box, Click, Mask, Prompt, Size, bounding_box, regions, size_of
 
@@ -51,10 +53,51 @@ def write_wounds(wounds: Iterable[Wound]) -> list[Result]:
         brush = _result(wound.id, "mask", "brushlabels", value, size)
         if wound.prompt:
             brush["meta"] = {"prompt": asdict(wound.prompt)}
-        box = bounding_box(wound.mask).scaled(100 / size[0], 100 / size[1])
-        frame = {**asdict(box), "rotation": 0, "rectanglelabels": ["box"]}
-        results += [brush, _result(BOX_OF + wound.id, "box", "rectanglelabels", frame, size)]
+        results += [brush, _rectangle(BOX_OF + wound.id, bounding_box(wound.mask), "box", size)]
     return results
+
+
+def write_label(label: Label) -> list[Result]:
+    if not isinstance(label, Finding):
+        return write_wounds(split_wounds(label))
+    choice = _result(
+        "diagnosis", "diagnosis", "choices", {"choices": [label.diagnosis]}, label.size
+    )
+    boxes = (
+        _rectangle(f"ulcer-{n}", box, "ulcer", label.size) for n, box in enumerate(label.boxes)
+    )
+    return [choice, *boxes]
+
+
+def read_finding(results: Sequence[Result], size: Size) -> Finding:
+    """The diagnosis and the boxes, which must agree."""
+    said = {str(choice) for result in results for choice in value_of(result).get("choices") or []}
+    if said not in ({"ulcer"}, {"healthy"}):
+        raise ResultError("it needs one diagnosis, ulcer or healthy")
+    boxes = [read_box(result, size) for result in results if "width" in value_of(result)]
+    finding = Finding.of(size, "ulcer" in said, boxes)
+    if finding.ulcer != bool(finding.boxes):
+        raise ResultError(
+            f"it says {finding.diagnosis} but has {'no' if finding.ulcer else 'a'} box"
+        )
+    return finding
+
+
+def read_box(result: Result, size: Size) -> Box:
+    """The upright box around a rectangle, which may be turned about its top-left corner."""
+    value = value_of(result)
+    try:
+        box = Box(value["x"], value["y"], value["width"], value["height"])
+        box, turn = (
+            box.scaled(size[0] / 100, size[1] / 100),
+            math.radians(value.get("rotation") or 0),
+        )
+    except (KeyError, TypeError) as error:
+        raise ResultError("its box has no position") from error
+    corners = [(x, y) for x in (0, box.width) for y in (0, box.height)]
+    xs = [box.x + x * math.cos(turn) - y * math.sin(turn) for x, y in corners]
+    ys = [box.y + x * math.sin(turn) + y * math.cos(turn) for x, y in corners]
+    return Box(min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys))
 
 
 def write_suggestion(before: Sequence[Wound], after: Sequence[Wound]) -> dict[str, Any]:
@@ -72,7 +115,7 @@ def read_wounds(results: Iterable[Result], size: Size) -> list[Wound]:
     brushes = {
         str(result.get("id", index)): result
         for index, result in enumerate(results)
-        if "rle" in _value(result)
+        if "rle" in value_of(result)
     }
     wounds = []
     for name, result in brushes.items():
@@ -101,7 +144,7 @@ def read_gestures(results: Iterable[Result], size: Size) -> list[Box | Click]:
 
     gestures: list[Box | Click] = []
     for result in results:
-        value, kind = _value(result), result.get("type")
+        value, kind = value_of(result), result.get("type")
         if "rle" in value or str(result.get("id")).startswith(BOX_OF):
             continue
         try:
@@ -117,9 +160,14 @@ def read_gestures(results: Iterable[Result], size: Size) -> list[Box | Click]:
     return gestures
 
 
-def _value(result: Result) -> dict[str, Any]:
+def value_of(result: Result) -> dict[str, Any]:
     value = result.get("value") if isinstance(result, dict) else None
     return value if isinstance(value, dict) else {}
+
+
+def _rectangle(name: str, box: Box, label: str, size: Size) -> Result:
+    frame = {**asdict(box.scaled(100 / size[0], 100 / size[1])), "rotation": 0}
+    return _result(name, "box", "rectanglelabels", {**frame, "rectanglelabels": [label]}, size)
 
 
 def _result(name: str, control: str, kind: str, value: dict[str, Any], size: Size) -> Result:

@@ -43,6 +43,18 @@ class Box:
             self.x - pixels, self.y - pixels, self.width + 2 * pixels, self.height + 2 * pixels
         )
 
+    def within(self, size: Size) -> "Box":
+        """The part that lies on a picture. It has no width or no height if there is none."""
+        left, top = max(self.x, 0), max(self.y, 0)
+        right, bottom = min(self.x + self.width, size[0]), min(self.y + self.height, size[1])
+        return Box(left, top, max(right - left, 0), max(bottom - top, 0))
+
+    def iou(self, other: "Box") -> float:
+        across = min(self.x + self.width, other.x + other.width) - max(self.x, other.x)
+        down = min(self.y + self.height, other.y + other.height) - max(self.y, other.y)
+        shared = max(across, 0) * max(down, 0)
+        return shared and shared / (self.width * self.height + other.width * other.height - shared)
+
     def contains(self, x: float, y: float) -> bool:
         return self.x <= x <= self.x + self.width and self.y <= y <= self.y + self.height
 
@@ -94,10 +106,11 @@ def regions(mask: Mask, min_area: float = 1, most: int = 64) -> list[Mask]:
     return [labels == index + 1 for index in order if areas[index] >= min_area]
 
 
-def region_boxes(mask: Mask) -> list[Box]:
+def region_boxes(mask: Mask, min_area: float = 1) -> list[Box]:
     """The bounding box of every 8-connected part, largest first."""
     stats = cv2.connectedComponentsWithStats(mask.astype(np.uint8))[2][1:].tolist()
-    return [Box(*row[:4]) for row in sorted(stats, key=lambda row: -row[cv2.CC_STAT_AREA])]
+    stats.sort(key=lambda row: -row[cv2.CC_STAT_AREA])
+    return [Box(*row[:4]) for row in stats if row[cv2.CC_STAT_AREA] >= min_area]
 
 
 def resize_mask(mask: Mask, size: Size) -> Mask:

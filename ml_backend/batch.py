@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Callable
+import pickle
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -10,21 +11,24 @@ from typing import Any
 import cv2
 import numpy as np
 
-from label_config.shapes import Size, bounding_box, regions, resize_mask
+from label_config.labels import Finding, as_mask, resize_label
+from label_config.shapes import Size, size_of
 from ml_backend.errors import UnreadablePhoto, UserError
-from ml_backend.files import make_parent, new_folder, require_unused, write_atomically
+from ml_backend.files import make_parent, new_folder
 from ml_backend.models.fitting import fit_from_base
 from ml_backend.models.interface import Model, Proposal, Training
-from ml_backend.models.store import Card, load_model, read_card, save_model
+from ml_backend.models.recipes import Recipe
+from ml_backend.models.store import Card, save_model
+from ml_backend.parallel import in_parallel
 from ml_backend.photos.folders import mask_names
-from ml_backend.photos.likeness import duplicate_groups
-from ml_backend.photos.reading import encode_mask
-from ml_backend.photos.sets import labelled_set, open_photo
+from ml_backend.photos.likeness import split_groups
+from ml_backend.photos.reading import Photo, encode_mask, read_photo
+from ml_backend.photos.sets import LabelledSet
 from ml_backend.progress import Track
 
 
 def predict_folder(
-    model: Model,
+    model: Model[Any],
     photos: dict[str, Path],
     out: Path,
     probabilities: bool,
@@ -33,66 +37,60 @@ def predict_folder(
 ) -> int:
     """Write masks and `predictions.json`, at each original's size. Returns how many."""
     names, records = mask_names(list(photos)), []
+
+    def predict(name: str) -> dict[str, Any] | UnreadablePhoto:
+        try:
+            pixels, size = read_photo(photos[name])
+        except UnreadablePhoto as error:
+            return error
+        photo = Photo(size_of(pixels), lambda: pixels)
+        proposal = next(model.propose(photo))
+        mask = encode_mask(as_mask(resize_label(proposal.label, size)))
+        make_parent(draft / "masks" / names[name]).write_bytes(mask)
+        if probabilities:
+            path = make_parent(draft / "probabilities" / names[name]).with_suffix(".npy")
+            np.save(path, cv2.resize(model.probabilities(photo), size))
+        return _record(name, photo.size, size, proposal)
+
     with new_folder(out) as draft:
-        for name in track(list(photos), "Predicting"):
-            try:
-                photo, size = open_photo(photos[name])
-            except UnreadablePhoto as error:
-                warn(f"Skipped: {error}")
-                continue
-            proposal = next(model.propose(photo))
-            mask = encode_mask(resize_mask(proposal.mask, size))
-            make_parent(draft / "masks" / names[name]).write_bytes(mask)
-            if probabilities:
-                path = make_parent(draft / "probabilities" / names[name]).with_suffix(".npy")
-                np.save(path, cv2.resize(model.probabilities(photo), size))
-            records.append(_record(name, size, proposal))
+        for record in in_parallel(predict, list(photos), track, "Predicting"):
+            if isinstance(record, UnreadablePhoto):
+                warn(f"Skipped: {record}")
+            else:
+                records.append(record)
         if not records:
             raise UserError("None of the photos could be read. See the lines above.")
         (draft / "predictions.json").write_text(json.dumps(records, indent=1), "utf-8")
     return len(records)
 
 
-def train_folder(
-    base: Path, photos: Path, masks: Path, out: Path, training: Training, onnx: bool, track: Track
+def train_set(
+    base: Model[Any],
+    card: Card,
+    found: LabelledSet,
+    patients: Mapping[str, str | None],
+    out: Path,
+    training: Training,
+    track: Track,
 ) -> Card:
-    """Train from the model in `base`, and write the result as `out`."""
-    from ml_backend.unet.phone import as_onnx, require_unet
-
-    require_unused(out)
-    model, card = load_model(base), read_card(base)
-    if onnx:
-        require_unet(model)
-    with labelled_set(photos, masks, track, training.say) as found:
-        run = hashlib.sha256(repr([card.version, training.seed, *found.examples]).encode())
-        for example in found.examples.values():
-            run.update(example.mask().tobytes())
-        checkpoint = out.resolve().with_name(f".{run.hexdigest()[:32]}.checkpoint")
-        training, groups = (
-            replace(training, checkpoint=checkpoint),
-            duplicate_groups(found.thumbnails),
-        )
-        fit = fit_from_base(model, card, found.examples, groups, training, track)
+    """Train from `base`, and write the result as `out`. `patients` goes by content hash."""
+    run = hashlib.sha256(repr([card.version, training.seed, patients, *found.examples]).encode())
+    for example in found.examples.values():
+        run.update(pickle.dumps(example.label()))
+    checkpoint = out.resolve().with_name(f".{run.hexdigest()[:32]}.checkpoint")
+    whose = [patients.get(photo) for photo in found.examples]
+    groups = split_groups(found.thumbnails, whose, copies=training.recipe != Recipe.PAPER)
+    resumable = replace(training, checkpoint=checkpoint)
+    fit = fit_from_base(base, card, found.examples, groups, resumable, track)
     card = save_model(fit.model, fit.card, out)
-    if onnx:
-        write_atomically(out / "model.onnx", as_onnx(require_unet(fit.model)))
     checkpoint.unlink(missing_ok=True)
     return card
 
 
-def _record(name: str, size: Size, proposal: Proposal) -> dict[str, Any]:
-    across, down = size[0] / proposal.mask.shape[1], size[1] / proposal.mask.shape[0]
-    boxes = [
-        {
-            **asdict(bounding_box(wound).scaled(across, down)),
-            "score": float(proposal.chances[wound].mean()),
-        }
-        for wound in regions(proposal.mask)
-    ]
-    return {
-        "photo": name,
-        "width": size[0],
-        "height": size[1],
-        "score": proposal.score,
-        "boxes": boxes,
-    }
+def _record(name: str, working: Size, size: Size, proposal: Proposal[Any]) -> dict[str, Any]:
+    across, down = size[0] / working[0], size[1] / working[1]
+    boxes = [{**asdict(box.scaled(across, down)), "score": score} for box, score in proposal.boxes]
+    record = {"photo": name, "width": size[0], "height": size[1], "score": proposal.score}
+    if isinstance(proposal.label, Finding):
+        record |= {"diagnosis": proposal.label.diagnosis, "ulcer_probability": proposal.chance}
+    return {**record, "boxes": boxes}

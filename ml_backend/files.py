@@ -1,13 +1,18 @@
 """Writes that either finish or leave nothing behind."""
 
+import glob
 import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from filelock import FileLock
+
 from ml_backend.errors import UserError
+
+IN_USE = "in-use.lock"
 
 
 def write_atomically(path: Path, content: bytes, *, durable: bool = True) -> None:
@@ -34,14 +39,27 @@ def new_folder(path: Path) -> Iterator[Path]:
     """A draft folder that becomes `path` when the block ends without an error."""
     require_unused(path)
     path = make_parent(path.resolve())
-    draft = Path(tempfile.mkdtemp(dir=path.parent, prefix=f".{path.name}-draft-"))
-    try:
+    with scratch_folder(path.parent, path.name) as scratch:
+        (draft := scratch / "new").mkdir(0o700)
         yield draft
         if path.exists():
             path.rmdir()
         draft.rename(path)
+
+
+@contextmanager
+def scratch_folder(parent: Path, name: str) -> Iterator[Path]:
+    """A hidden folder that goes when the block ends or, after a kill, at the next use of `name`."""
+    for lock in parent.glob(f".{glob.escape(name)}-draft-*/{IN_USE}"):
+        with suppress(OSError):  # Its owner lives, so the lock cannot be had.
+            FileLock(lock, timeout=0).acquire().lock.release()
+            shutil.rmtree(lock.parent)
+    folder = Path(tempfile.mkdtemp(dir=parent, prefix=f".{name}-draft-"))
+    try:
+        with FileLock(folder / IN_USE):
+            yield folder
     finally:
-        shutil.rmtree(draft, ignore_errors=True)
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def make_parent(path: Path) -> Path:

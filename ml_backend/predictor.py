@@ -9,8 +9,8 @@ from label_config.results import (
     read_gestures,
     read_wounds,
     split_wounds,
+    write_label,
     write_suggestion,
-    write_wounds,
 )
 from label_config.shapes import Mask, Prompt
 from ml_backend.models.interface import Model
@@ -47,9 +47,9 @@ class Predictor:
         mask, score = subject.proposed, subject.score
         if mask is None or score is None:
             proposal = next(self.model(version).propose(subject.photo))
-            mask, score = proposal.mask, proposal.score
+            mask, score = proposal.label, proposal.score
         return {
-            "result": write_wounds(split_wounds(mask)),
+            "result": write_label(mask),
             "score": score,
             "model_version": version,
         }

@@ -38,7 +38,7 @@ def workspace_predictor(workspace: Workspace) -> Predictor:
         if not proposal or proposal.photo != row.id:
             return Subject(workspace.photo(row))
         current = proposal.round == ledger.current_round().number and proposal.kind == Kind.REVIEW
-        mask = workspace.working_mask(row, proposal.mask)
+        mask = workspace.working_label(row, proposal.label)
         return Subject(workspace.photo(row), mask, proposal.score if current else None)
 
     return Predictor(lambda: ledger.current_round().model, workspace.model, subject)

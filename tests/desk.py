@@ -23,8 +23,8 @@ class Desk:
 
     def answer(self, proposals, outcome=Outcome.ACCEPTED, edit=lambda mask: mask):
         for each in proposals:
-            verdict = VerdictRow(each.id, "a", outcome, each.mask, now())
-            wounds = split_wounds(edit(self.ledger.mask(each.mask)))
+            verdict = VerdictRow(each.id, "a", outcome, each.label, now())
+            wounds = split_wounds(edit(self.ledger.label(each.label)))
             judge(self.workspace, self.ledger.photo(each.photo), verdict, wounds)
 
     def next(self, **options):

@@ -4,11 +4,13 @@ import random
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
+from label_config.labels import Finding
 from ml_backend.models.interface import Example, Model, Training
-from ml_backend.models.metrics import Overlap
-from ml_backend.models.recipes import Recipe
+from ml_backend.models.metrics import Overlap, likeness, summary
 from ml_backend.models.store import Card
+from ml_backend.parallel import in_parallel
 from ml_backend.progress import Track
 
 VALIDATION_SHARE = 0.1
@@ -16,11 +18,19 @@ MOST_SCORED = 100
 
 
 @dataclass(frozen=True)
+class Scores:
+    each: list[float]
+    """Each proposal's likeness to its label."""
+    figures: dict[str, Any]
+    """By name. One that is undefined on these photos is None."""
+
+
+@dataclass(frozen=True)
 class Fit:
-    model: Model
+    model: Model[Any]
     card: Card
-    validation: list[Example]
-    overlaps: list[Overlap]
+    validation: list[Example[Any]]
+    scores: Scores
 
 
 def hold_out(groups: Sequence[Hashable], share: float, seed: int) -> set[int]:
@@ -35,39 +45,45 @@ def hold_out(groups: Sequence[Hashable], share: float, seed: int) -> set[int]:
     return held
 
 
-def score(model: Model, examples: Sequence[Example], track: Track) -> list[Overlap]:
-    return [
-        Overlap.of(next(model.propose(example.photo)).mask, example.mask())
-        for example in track(examples, "Scoring")
-    ]
+def score(model: Model[Any], examples: Sequence[Example[Any]], track: Track) -> Scores:
+    if not examples:
+        return Scores([], {})
+    pairs = in_parallel(
+        lambda e: (next(model.propose(e.photo)), e.label()), examples, track, "Scoring"
+    )
+    if isinstance(examples[0].label(), Finding):
+        from ml_backend.dfu.metrics import figures
+
+        found = list(pairs)
+        return Scores(
+            [likeness(proposal.label, truth) for proposal, truth in found], figures(found)
+        )
+    overlaps = [Overlap.of(proposal.label, truth) for proposal, truth in pairs]
+    return Scores([each.dice for each in overlaps], summary(overlaps))
 
 
 def fit_from_base(
-    base: Model,
+    base: Model[Any],
     base_card: Card,
-    examples: dict[str, Example],
+    examples: dict[str, Example[Any]],
     groups: Sequence[Hashable],
     training: Training,
     track: Track,
 ) -> Fit:
     """`examples` are keyed by their photo's content hash, and `groups` follows their order."""
-    if training.recipe == Recipe.PAPER:
-        groups = range(len(examples))  # The paper splits at random.
     held = hold_out(groups, VALIDATION_SHARE, training.seed)
     taught = [photo for index, photo in enumerate(examples) if index not in held]
     validation = [photo for index, photo in enumerate(examples) if index in held]
     model, losses = base.fit([examples[photo] for photo in taught], training, track)
-    scored = [examples[photo] for photo in validation[:MOST_SCORED]]
-    overlaps = score(model, scored, track)
-    pooled = Overlap.pooled(overlaps)
+    some = random.Random(training.seed).sample(validation, min(len(validation), MOST_SCORED))
+    scores = score(model, scored := [examples[photo] for photo in some], track)
     facts = {
         "recipe": training.recipe,
         "seed": training.seed,
-        "f1": pooled.dice if overlaps else None,
-        "iou": pooled.iou if overlaps else None,
+        "figures": scores.figures,
         "losses": [round(loss, 4) for loss in losses],
         "photos": taught,
         "validation_photos": validation,
     }
     card = Card(base=base_card.version, terms=base_card.terms, training=facts)
-    return Fit(model, card, scored, overlaps)
+    return Fit(model, card, scored, scores)

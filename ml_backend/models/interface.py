@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Generic, Protocol, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from label_config.shapes import Mask, Prompt
-from ml_backend.models.recipes import PAPER_EPOCHS, Recipe
+from label_config.labels import L
+from label_config.shapes import Box, Mask, Prompt
+from ml_backend.models.recipes import Recipe
 from ml_backend.photos.reading import Photo
 from ml_backend.progress import Track
 
@@ -20,16 +21,18 @@ Floats: TypeAlias = NDArray[np.float32]
 
 
 @dataclass(frozen=True)
-class Example:
+class Example(Generic[L]):
     photo: Photo
-    mask: Callable[[], Mask]
-    """Decodes the accepted mask, at the photo's working size."""
+    label: Callable[[], L]
+    """Decodes the accepted label, at the photo's working size."""
     corrected: bool = False
-    """A person made or mended the mask, so it holds something that the model did not know."""
+    """A person made or mended the label, so it holds something that the model did not know."""
 
 
-def draw_examples(rng: np.random.Generator, examples: Sequence[Example], count: int) -> list[int]:
-    """Indices at random, with corrected masks three times as likely as others."""
+def draw_examples(
+    rng: np.random.Generator, examples: Sequence[Example[Any]], count: int
+) -> list[int]:
+    """Indices at random, with corrected labels three times as likely as others."""
     weights = np.array([3.0 if example.corrected else 1.0 for example in examples])
     return rng.choice(len(examples), count, p=weights / weights.sum()).tolist()
 
@@ -38,31 +41,33 @@ def draw_examples(rng: np.random.Generator, examples: Sequence[Example], count: 
 class Training:
     recipe: Recipe = Recipe.FAST
     seed: int = 0
-    epochs: int = PAPER_EPOCHS
-    """For the paper's recipe. The fast one has a budget of steps."""
+    epochs: int | None = None
+    """For the paper's recipe, in place of its own number. The fast one has a budget of steps."""
     checkpoint: Path | None = None
     """Where a long run keeps its state, and resumes from."""
     say: Callable[[str], None] = lambda _line: None
 
 
 @dataclass(frozen=True)
-class Proposal:
-    mask: Mask
+class Proposal(Generic[L]):
+    label: L
     score: float
-    """0-1: the higher, the likelier a reviewer is to accept the mask."""
-    chances: Floats
-    """Each pixel's probability of being wound."""
+    """0-1: the higher, the likelier a reviewer is to accept the label."""
+    boxes: Sequence[tuple[Box, float]]
+    """The box of each wound in the label, and the model's confidence in it."""
+    chance: float
+    """The probability that the photo shows any wound."""
 
 
-class Model(Protocol):
-    """Masks and probabilities come at the photo's working size."""
+class Model(Protocol[L]):
+    """Labels and probabilities come at the photo's working size."""
 
     architecture: str
 
     def probabilities(self, photo: Photo) -> Floats:
-        """One forward pass, before any clean-up."""
+        """Each pixel's probability of being wound, from one forward pass, before any clean-up."""
 
-    def propose(self, photo: Photo) -> Iterator[Proposal]:
+    def propose(self, photo: Photo) -> Iterator[Proposal[L]]:
         """The best proposal, then other candidates, each worked out only when it is asked for."""
 
     def outline(self, photo: Photo, prompt: Prompt) -> Mask:
@@ -72,7 +77,7 @@ class Model(Protocol):
         """A unit vector that is close to those of similar photos."""
 
     def fit(
-        self, examples: Sequence[Example], training: Training, track: Track
+        self, examples: Sequence[Example[L]], training: Training, track: Track
     ) -> tuple[Self, list[float]]:
         """A trained copy, and the loss at each step. This model stays as it is."""
 

@@ -1,14 +1,18 @@
-"""How well masks agree."""
+"""How well labels agree."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from label_config.shapes import Mask
+from label_config.labels import Finding, Label
+from label_config.shapes import Box, Mask
 
 ACCEPTABLE_DICE = 0.85
 """Two careful outlines of one wound nearly always agree this well."""
+MATCH = 0.5
+"""Boxes with this IoU show the same ulcer."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,26 @@ def dice(first: Mask, second: Mask) -> float:
     return Overlap.of(first, second).dice
 
 
+def matched_ious(first: Sequence[Box], second: Sequence[Box]) -> list[float]:
+    """The IoU of each pair when boxes are matched one to one, with the most pairs that match."""
+    from scipy.optimize import linear_sum_assignment
+
+    ious = np.array([[one.iou(other) for other in second] for one in first], ndmin=2)
+    return ious[linear_sum_assignment(ious + len(ious) * (ious >= MATCH), maximize=True)].tolist()
+
+
+def likeness(first: Label, second: Label) -> float:
+    """0-1, on the scale of Dice. Findings that differ in their diagnosis have none."""
+    if not isinstance(first, Finding) and not isinstance(second, Finding):
+        return dice(first, second)
+    if not isinstance(first, Finding) or not isinstance(second, Finding):
+        raise TypeError("A mask cannot be compared with a finding.")
+    if not first.boxes or not second.boxes:
+        return float(first.ulcer == second.ulcer)
+    dices = (2 * iou / (1 + iou) for iou in matched_ious(first.boxes, second.boxes))
+    return sum(dices) / max(len(first.boxes), len(second.boxes))
+
+
 def summary(overlaps: Sequence[Overlap]) -> dict[str, float]:
     """Pooled figures weigh pixels, so large wounds count more. The others weigh photos."""
     pooled, each = Overlap.pooled(overlaps), np.array([overlap.dice for overlap in overlaps])
@@ -51,3 +75,12 @@ def summary(overlaps: Sequence[Overlap]) -> dict[str, float]:
         "share_acceptable": (each >= ACCEPTABLE_DICE).mean(),
     }
     return {name: round(float(value), 4) for name, value in figures.items()}
+
+
+def describe_figures(figures: Mapping[str, Any]) -> str:
+    def text(value: Any) -> str:
+        if isinstance(value, dict):
+            return ", ".join(f"{count} {name.replace('_', ' ')}" for name, count in value.items())
+        return "undefined" if value is None else str(value)
+
+    return "\n".join(f"{name:<18}{text(value)}" for name, value in figures.items())

@@ -2,7 +2,7 @@
 
 import os
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
@@ -15,7 +15,7 @@ SUFFIXES = frozenset(
 )
 LITTER = (".", "__MACOSX", "@eaDir", "$RECYCLE.BIN")
 WORKSPACE_MARKER = "ledger.sqlite3"
-OUTPUT_MARKERS = frozenset({"manifest.json", "predictions.json"})
+OUTPUT_MARKERS = ({"manifest.json", "DATA_CARD.md"}, {"predictions.json", "masks"})
 
 
 def find_photos(source: Path, *, outside: Path | None = None) -> dict[str, Path]:
@@ -26,17 +26,16 @@ def find_photos(source: Path, *, outside: Path | None = None) -> dict[str, Path]
         raise UserError(f"There is no folder {source}. Check the path.")
     found = {}
     for parent, folders, files in os.walk(source):
-        output = (
-            "masks" in folders and not OUTPUT_MARKERS.isdisjoint(files) and source != Path(parent)
-        )
+        output = any(marker <= {*folders, *files} for marker in OUTPUT_MARKERS)
         if (
-            output
+            (output and source != Path(parent))
             or WORKSPACE_MARKER in files
             or (outside and Path(parent).resolve() == outside.resolve())
         ):
             folders.clear()
             continue
-        folders[:] = [name for name in folders if not name.startswith(LITTER)]
+        passed_over = {"masks"} if output else set()
+        folders[:] = [n for n in folders if not n.startswith(LITTER) and n not in passed_over]
         for path in (Path(parent, name) for name in files if not name.startswith(LITTER)):
             if path.suffix.lower() in SUFFIXES:
                 found[_spelling(path.relative_to(source).as_posix())] = path
@@ -74,12 +73,45 @@ def find_masks(names: Sequence[str], folder: Path) -> dict[str, Path]:
     return found
 
 
+def match_names(written: Sequence[str], names: Sequence[str]) -> dict[int, str]:
+    """The photo that each entry of a file means, by index, where it can mean only one.
+
+    An entry may have more folders than the photo's name or fewer, and either kind of slash.
+    """
+    exact, endings = {folded(name): name for name in names}, defaultdict(list)
+    for name in names:
+        for ending in _endings(name):
+            endings[ending].append(name)
+    best: dict[str, list[tuple[int, int]]] = defaultdict(list)
+    for index, entry in enumerate(written):
+        tails = _endings(entry.strip().replace("\\", "/")) or [""]
+        meant = [exact[tail] for tail in tails if tail in exact][:1]
+        if tails[0] not in exact:
+            meant = endings.get(tails[0]) or meant
+        if len(meant) == 1:
+            best[meant[0]].append((abs(len(tails) - len(_endings(meant[0]))), index))
+    closest = {
+        name: [i for gap, i in found if gap == min(found)[0]] for name, found in best.items()
+    }
+    return {
+        index: name
+        for name, indices in closest.items()
+        for index in indices
+        if len({folded(written[other].strip()) for other in indices}) == 1
+    }
+
+
 def read_mask_for(path: Path, size: Size) -> Mask:
     mask = read_mask(path)
     if size_of(mask) != size:
         sizes = "{}x{} but its photo, upright, is {}x{}".format(*size_of(mask), *size)
         raise UnreadablePhoto(f"{path} is {sizes}. Save the mask at the photo's size.")
     return mask
+
+
+def _endings(name: str) -> list[str]:
+    parts = PurePosixPath(folded(name)).parts
+    return ["/".join(parts[start:]) for start in range(len(parts))]
 
 
 def _spelling(name: str) -> str:

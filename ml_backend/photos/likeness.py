@@ -1,6 +1,6 @@
-"""Tell which photos are copies of each other: resized, saved again, turned or brightened."""
+"""Tell which photos belong on one side of a split: a patient's, and copies of each other."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -14,16 +14,28 @@ def thumbnail(pixels: Pixels) -> bytes:
     return resize(pixels, (SIDE, SIDE)).tobytes()
 
 
-def duplicate_groups(thumbnails: Sequence[bytes]) -> list[int]:
-    """A number for each photo, which near-duplicates share."""
+def split_groups(
+    thumbnails: Sequence[bytes], patients: Sequence[str | None] = (), *, copies: bool = True
+) -> list[int]:
+    """A number for each photo, shared by a patient's photos and by near-duplicate `copies`."""
     from scipy.cluster.hierarchy import DisjointSet
 
+    groups, first = DisjointSet(range(len(thumbnails))), dict[str, int]()
+    for index, patient in enumerate(patients):
+        if patient:
+            groups.merge(index, first.setdefault(patient.casefold(), index))
+    for pair in _near_duplicates(thumbnails) if copies else ():
+        groups.merge(*pair)
+    return [groups[index] for index in range(len(thumbnails))]
+
+
+def _near_duplicates(thumbnails: Sequence[bytes]) -> Iterator[tuple[int, int]]:
+    """Pairs that are the same but for being resized, saved again, turned or brightened."""
     shape = (len(thumbnails), SIDE, SIDE, 3)
     pictures = np.frombuffer(b"".join(thumbnails), np.uint8).reshape(shape).astype(np.float32)
     pictures -= pictures.mean((1, 2), keepdims=True)
     pictures /= np.sqrt((pictures**2).sum((1, 2, 3), keepdims=True)) + 1e-6
     flat = pictures.reshape(len(pictures), SIDE * SIDE * 3)
-    groups = DisjointSet(range(len(flat)))
     for turns in range(4):
         for turned in (
             np.rot90(pictures, turns, (1, 2)),
@@ -32,5 +44,4 @@ def duplicate_groups(thumbnails: Sequence[bytes]) -> list[int]:
             others = turned.reshape(flat.shape).T
             for start in range(0, len(flat), 512):
                 for row, column in np.argwhere(flat[start : start + 512] @ others > ALIKE).tolist():
-                    groups.merge(start + row, column)
-    return [groups[index] for index in range(len(flat))]
+                    yield start + row, column

@@ -54,8 +54,8 @@ class Starter:
         standard = (mean - self._decoder.mean.cpu()) / self._decoder.deviation.cpu()
         return torch.nn.functional.normalize(standard, dim=0).numpy()
 
-    def propose(self, photo: Photo) -> Iterator[Proposal]:
-        return candidates(self._two_looks(photo))
+    def propose(self, photo: Photo) -> Iterator[Proposal[Mask]]:
+        return candidates(self.logits(photo))
 
     def outline(self, photo: Photo, prompt: Prompt) -> Mask:
         """SAM is better on large wounds. On small ones it sees too few pixels."""
@@ -67,11 +67,11 @@ class Starter:
         return prompted_mask(self._logits(photo, view, prompt), prompt)
 
     def fit(
-        self, examples: Sequence[Example], training: Training, track: Track
+        self, examples: Sequence[Example[Mask]], training: Training, track: Track
     ) -> tuple[Self, list[float]]:
         @lru_cache(maxsize=300)
         def lessons(index: int) -> list[Lesson]:
-            photo, mask = examples[index].photo, examples[index].mask()
+            photo, mask = examples[index].photo, examples[index].label()
             whole = photo_view(photo)
             views = [whole, *(photo_view(photo, w) for w in _windows(mask, whole.window))]
             return [Lesson(view, view.target(mask)) for view in views]
@@ -86,7 +86,8 @@ class Starter:
         losses = train(decoder, draw, RETRAIN, training.seed, track)
         return type(self)(decoder), losses
 
-    def _two_looks(self, photo: Photo) -> Floats:
+    def logits(self, photo: Photo) -> Floats:
+        """From the whole photo and its close-ups together."""
         whole = photo_view(photo)
         first = self._logits(photo, whole)
         total, weight = np.zeros_like(first), np.zeros_like(first)

@@ -7,9 +7,11 @@ import numpy as np
 import torch
 import typer
 
+from label_config.configs import Task
 from ml_backend.files import require_unused
 from ml_backend.models.store import Card, save_model
 from ml_backend.photos.sets import labelled_set
+from ml_backend.photos.sources import Labels
 from ml_backend.progress import on_terminal
 from ml_backend.starter.decoder import Decoder
 from ml_backend.starter.encoder import BLOCKS, ENCODER
@@ -27,8 +29,8 @@ TERMS = (
 
 
 def make_lessons(photos: Path, masks: Path, seed: int) -> list[Lesson]:
-    with labelled_set(photos, masks, on_terminal, logging.warning) as found:
-        pairs = [(example.photo.pixels(), example.mask()) for example in found.examples.values()]
+    with labelled_set(photos, Labels(masks), Task.WOUND, on_terminal, logging.warning) as found:
+        pairs = [(example.photo.pixels(), example.label()) for example in found.examples.values()]
     tissues = [tissue for pair in pairs if (tissue := tissue_sample(*pair)) is not None]
     return [
         lesson

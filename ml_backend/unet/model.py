@@ -39,14 +39,14 @@ class UNet:
     def probabilities(self, photo: Photo) -> Floats:
         return cv2.resize(sigmoid(self._logits(photo)), photo.size)
 
-    def propose(self, photo: Photo) -> Iterator[Proposal]:
+    def propose(self, photo: Photo) -> Iterator[Proposal[Mask]]:
         return candidates(cv2.resize(self._logits(photo), photo.size))
 
     def outline(self, photo: Photo, prompt: Prompt) -> Mask:
         return prompted_mask(sam.prompted_logits(photo, prompt), prompt)
 
     def fit(
-        self, examples: Sequence[Example], training: Training, track: Track
+        self, examples: Sequence[Example[Mask]], training: Training, track: Track
     ) -> tuple[Self, list[float]]:
         network = copy.deepcopy(self.network)
         train = train_as_published if training.recipe == Recipe.PAPER else train_fast

@@ -3,6 +3,7 @@
 import copy
 import io
 import warnings
+from typing import Any
 
 import torch
 
@@ -11,7 +12,7 @@ from ml_backend.models.interface import Model
 from ml_backend.unet.model import UNet
 
 
-def require_unet(model: Model) -> UNet:
+def require_unet(model: Model[Any]) -> UNet:
     if not isinstance(model, UNet):
         raise UserError("--onnx needs a U-Net. Add --base deepskin-mobilenet, or another U-Net.")
     return model

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 from torchvision.ops import sigmoid_focal_loss
 
+from label_config.shapes import Mask
 from ml_backend.files import write_atomically
 from ml_backend.models.device import best_device, mixed_precision
 from ml_backend.models.interface import Example, Training, draw_examples
@@ -19,6 +20,7 @@ from ml_backend.progress import Track
 from ml_backend.unet.networks import WoundNet
 
 BATCH = 8
+PAPER_EPOCHS = 100
 PAPER_RATE = 1e-5
 FAST_RATE = 3e-4
 FAST_EPOCHS = 5
@@ -40,7 +42,7 @@ def loss_of(logits: Tensor, targets: Tensor) -> Tensor:
 
 
 def train_as_published(
-    network: WoundNet, examples: Sequence[Example], training: Training, track: Track
+    network: WoundNet, examples: Sequence[Example[Mask]], training: Training, track: Track
 ) -> list[float]:
     """Every layer, for whole epochs. Returns each epoch's mean loss."""
     for layer in network.modules():
@@ -48,14 +50,15 @@ def train_as_published(
             layer.momentum = 0.01  # Keras's default.
     optimiser = torch.optim.Adam(network.parameters(), PAPER_RATE, eps=1e-7)
     pairs, losses = pairs_of(examples, network.side), []
+    last = training.epochs or PAPER_EPOCHS
     if training.checkpoint and training.checkpoint.exists():
         saved = torch.load(training.checkpoint, map_location=best_device(), weights_only=True)
         network.load_state_dict(saved["network"])
         optimiser.load_state_dict(saved["optimiser"])
         losses = saved["losses"]
-        training.say(f"Resuming after epoch {len(losses)} of {training.epochs}.")
+        training.say(f"Resuming after epoch {len(losses)} of {last}.")
     network.train()
-    epochs, started = range(len(losses), training.epochs), time.monotonic()
+    epochs, started = range(len(losses), last), time.monotonic()
     for epoch in track(epochs, "Training"):
         rng = np.random.default_rng([training.seed, epoch])
         torch.manual_seed(int(rng.integers(2**31)))
@@ -78,7 +81,7 @@ def train_as_published(
 
 
 def train_fast(
-    network: WoundNet, examples: Sequence[Example], training: Training, track: Track
+    network: WoundNet, examples: Sequence[Example[Mask]], training: Training, track: Track
 ) -> list[float]:
     """The decoder alone, for a bounded number of steps. Returns each step's loss."""
     steps = min(max(FAST_EPOCHS * len(examples) // 4, FAST_STEPS[0]), FAST_STEPS[-1])
@@ -96,11 +99,11 @@ def train_fast(
     return losses
 
 
-def pairs_of(examples: Sequence[Example], side: int) -> Pairs:
+def pairs_of(examples: Sequence[Example[Mask]], side: int) -> Pairs:
     @lru_cache(maxsize=2000)
     def pair(index: int) -> Tensor:
         """4 x side x side bytes: the photo, then its mask."""
-        layers = examples[index].photo.pixels(), examples[index].mask().astype(np.uint8) * 255
+        layers = examples[index].photo.pixels(), examples[index].label().astype(np.uint8) * 255
         return torch.from_numpy(np.dstack([resize(x, (side, side)) for x in layers])).permute(
             2, 0, 1
         )

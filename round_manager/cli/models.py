@@ -5,11 +5,13 @@ from typing import Annotated
 
 import typer
 
-from ml_backend.models.recipes import PAPER_EPOCHS, Recipe
+from label_config.configs import Task
+from ml_backend.models.recipes import Recipe
 from ml_backend.progress import on_terminal
 from round_manager.cli.options import (
     WORKSPACE,
     Base,
+    Boxes,
     Epochs,
     Json,
     Masks,
@@ -17,6 +19,8 @@ from round_manager.cli.options import (
     Photos,
     RecipeOption,
     Seed,
+    Sheet,
+    TaskOption,
     WorkspaceOption,
     say,
     say_json,
@@ -33,6 +37,7 @@ def predict(
     photos: Photos,
     out: Out,
     model: ModelName = None,
+    task: TaskOption = None,
     probabilities: Annotated[
         bool, typer.Option("--probabilities", help="Also write the raw probabilities as .npy.")
     ] = False,
@@ -43,64 +48,94 @@ def predict(
     from ml_backend.models.store import load_model, read_card
     from ml_backend.photos.folders import find_photos
 
-    found, folder = find_photos(photos), _model_folder(model, root)
-    count = predict_folder(load_model(folder), found, out, probabilities, on_terminal, warn)
+    found, (folder, task) = find_photos(photos), _chosen_model(model, task, root)
+    count = predict_folder(load_model(folder, task), found, out, probabilities, on_terminal, warn)
     say(f"Wrote {count} predictions by {read_card(folder).version} to {out}.")
 
 
 @commands.command()
 def train(
     photos: Photos,
-    masks: Masks,
     out: Out,
+    masks: Masks = None,
+    boxes: Boxes = None,
+    sheet: Sheet = None,
+    task: TaskOption = None,
     base: Base = None,
     recipe: RecipeOption = None,
     epochs: Epochs = None,
     seed: Seed = 0,
     onnx: Annotated[bool, typer.Option("--onnx", help="Also write a U-Net as model.onnx.")] = False,
 ) -> None:
-    """Train a model on photos that have masks."""
-    from ml_backend.batch import train_folder
+    """Train a model on photos that have masks or boxes, or on the class folders ulcer and healthy."""
+    from ml_backend.photos.sheets import read_sheet
+
+    from ml_backend.batch import train_set
+    from ml_backend.files import require_unused, write_atomically
     from ml_backend.models.bases import find_model
     from ml_backend.models.interface import Training
+    from ml_backend.models.metrics import describe_figures
+    from ml_backend.models.store import load_model, read_card
+    from ml_backend.photos.sets import labelled_set
+    from ml_backend.photos.sources import Labels
+    from ml_backend.unet.phone import as_onnx, require_unet
 
-    training = Training(recipe or Recipe.FAST, seed, epochs or PAPER_EPOCHS, say=warn)
-    card = train_folder(find_model(base, recipe), photos, masks, out, training, onnx, on_terminal)
+    require_unused(out)
+    card = read_card(folder := find_model(base, recipe, task))
+    model = load_model(folder, task := card.task(task))
+    if onnx:
+        require_unet(model)
+    training = Training(recipe or Recipe.FAST, seed, epochs, say=warn)
+    with labelled_set(photos, Labels(masks, boxes), task, on_terminal, warn) as found:
+        details = read_sheet(sheet, list(found.paths), warn) if sheet else {}
+        patients = {found.hashes[name]: each.patient for name, each in details.items()}
+        card = train_set(model, card, found, patients, out, training, on_terminal)
+    if onnx:
+        write_atomically(out / "model.onnx", as_onnx(require_unet(load_model(out))))
     say(f"Trained {card.version} on {len(card.training['photos'])} photos, into {out}.")
-    if card.training["f1"] is not None:
-        scores = "F1 {f1:.3f}, IoU {iou:.3f}".format(**card.training)
-        say(f"On held-out photos: {scores}.")
+    if figures := card.training["figures"]:
+        say(f"On held-out photos:\n{describe_figures(figures)}")
 
 
 @commands.command()
 def evaluate(
     photos: Photos,
-    masks: Masks,
+    masks: Masks = None,
+    boxes: Boxes = None,
     model: ModelName = None,
+    task: TaskOption = None,
     as_json: Json = False,
     root: WorkspaceOption = WORKSPACE,
 ) -> None:
-    """Score a model on photos that have masks."""
+    """Score a model on labelled photos, given as for train."""
     from ml_backend.models.fitting import score
-    from ml_backend.models.metrics import summary
+    from ml_backend.models.metrics import describe_figures
     from ml_backend.models.store import load_model, read_card
     from ml_backend.photos.sets import labelled_set
+    from ml_backend.photos.sources import Labels
 
-    folder = _model_folder(model, root)
-    with labelled_set(photos, masks, on_terminal, warn) as found:
-        overlaps = score(load_model(folder), list(found.examples.values()), on_terminal)
-    figures = {"model": read_card(folder).version, "photos": len(overlaps), **summary(overlaps)}
+    folder, task = _chosen_model(model, task, root)
+    with labelled_set(photos, Labels(masks, boxes), task, on_terminal, warn) as found:
+        scores = score(load_model(folder, task), list(found.examples.values()), on_terminal)
+    card = read_card(folder)
+    if taught := len(found.examples.keys() & set(card.training.get("photos", []))):
+        warn(f"The model was trained on {taught} of these photos, so the figures are optimistic.")
+    figures = {"model": card.version, "photos": len(scores.each), **scores.figures}
     if as_json:
         say_json(figures)
     else:
-        say("\n".join(f"{name:<18}{value}" for name, value in figures.items()))
+        say(describe_figures(figures))
 
 
-def _model_folder(name: str | None, root: Path) -> Path:
+def _chosen_model(name: str | None, task: Task | None, root: Path) -> tuple[Path, Task]:
     from ml_backend.models.bases import find_model
+    from ml_backend.models.store import read_card
     from round_manager.workspace.folder import Workspace
 
     if name or (root == WORKSPACE and not Workspace.exists(root)):
-        return find_model(name)
-    workspace = Workspace(root)
-    return workspace.models / workspace.ledger.current_round().model
+        folder = find_model(name)
+    else:
+        workspace = Workspace(root)
+        folder = workspace.models / workspace.ledger.current_round().model
+        task = task or workspace.task
+    return folder, read_card(folder).task(task)

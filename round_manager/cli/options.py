@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from label_config.configs import Task
 from ml_backend.models.recipes import Recipe
 
 if TYPE_CHECKING:
@@ -22,7 +23,19 @@ WorkspaceOption = Annotated[
 ]
 Photos = Annotated[Path, typer.Argument(help="A folder of photos, searched with its subfolders.")]
 PhotoName = Annotated[str, typer.Argument(help="The photo's name, as on the review screen.")]
-Masks = Annotated[Path, typer.Option(help="A folder with the mask a/1.png for each photo a/1.jpg.")]
+Masks = Annotated[
+    Path | None, typer.Option(help="A folder with the mask a/1.png for each photo a/1.jpg.")
+]
+Boxes = Annotated[Path | None, typer.Option(help="A COCO file with the boxes on each photo.")]
+Sheet = Annotated[
+    Path | None,
+    typer.Option(
+        help="A CSV or Excel file with each photo's patient, wound, species, date and scale."
+    ),
+]
+TaskOption = Annotated[
+    Task | None, typer.Option("--task", help="wound: masks (default). dfu: a diagnosis and boxes.")
+]
 Base = Annotated[
     str | None, typer.Option(help="The model that every retrain starts from: a name or a path.")
 ]
@@ -33,10 +46,10 @@ ModelName = Annotated[
     ),
 ]
 RecipeOption = Annotated[
-    Recipe | None, typer.Option("--recipe", help="Default: fast. 'paper' implies --base deepskin.")
+    Recipe | None, typer.Option("--recipe", help="Default: fast. 'paper' implies the paper's base.")
 ]
 Epochs = Annotated[
-    int | None, typer.Option(min=1, help="Epochs of the paper's recipe. Default: its 100.")
+    int | None, typer.Option(min=1, help="Epochs of the paper's recipe. Default: as published.")
 ]
 Seed = Annotated[int, typer.Option(min=0, help="Makes the run repeatable.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON alone on standard output.")]

@@ -1,6 +1,5 @@
 """Commands about single photos, and adding more."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -9,8 +8,12 @@ from ml_backend.errors import UserError
 from ml_backend.progress import on_terminal
 from round_manager.cli.options import (
     WORKSPACE,
+    Boxes,
+    Masks,
     PhotoName,
     Photos,
+    Sheet,
+    TaskOption,
     WorkspaceOption,
     open_workspace,
     say,
@@ -24,21 +27,24 @@ commands = typer.Typer()
 @commands.command()
 def add(
     photos: Photos,
-    masks: Annotated[
-        Path | None, typer.Option(help="Masks that exist already. Their photos count as finished.")
-    ] = None,
+    masks: Masks = None,
+    boxes: Boxes = None,
+    sheet: Sheet = None,
+    task: TaskOption = None,
     root: WorkspaceOption = WORKSPACE,
 ) -> None:
-    """Add photos to the open round, creating the workspace if need be."""
-    from ml_backend.photos.folders import find_masks, find_photos
+    """Add photos to the open round, with any labels that they have. Creates the workspace."""
+    from ml_backend.photos.folders import find_photos
+    from ml_backend.photos.sources import Labels
     from round_manager.rounds.steps import fill_round
     from round_manager.workspace.folder import Workspace
     from round_manager.workspace.intake import add_photos
 
     found = find_photos(photos, outside=masks)
-    mask_paths = find_masks(list(found), masks) if masks else {}
-    workspace = Workspace(root) if Workspace.exists(root) else Workspace.create(root)
-    intake = add_photos(workspace, found, mask_paths, on_terminal, warn)
+    workspace = Workspace(root) if Workspace.exists(root) else Workspace.create(root, task=task)
+    workspace.require_settings(None, task=task)
+    labels = Labels(masks, boxes).find(list(found), workspace.task) if masks or boxes else {}
+    intake = add_photos(workspace, found, labels, on_terminal, warn)
     if not intake.added + intake.known:
         raise UserError("None of the photos could be read. See the lines above.")
     if workspace.is_locked("up"):

@@ -10,12 +10,14 @@ from ml_backend.progress import on_terminal
 from round_manager.cli.options import (
     WORKSPACE,
     Base,
+    Boxes,
     Epochs,
     Json,
     Masks,
     Photos,
     RecipeOption,
     Seed,
+    TaskOption,
     WorkspaceOption,
     open_workspace,
     say,
@@ -66,22 +68,11 @@ def rollback(root: WorkspaceOption = WORKSPACE) -> None:
 
 
 @commands.command()
-def export(
-    out: Annotated[Path, typer.Argument(help="A new or empty folder.")],
-    root: WorkspaceOption = WORKSPACE,
-) -> None:
-    """Write the finished photos and their masks."""
-    from round_manager.exports.dataset import export
-
-    workspace = open_workspace(root)
-    sync_if_running(workspace)
-    say(f"Exported {export(workspace, out, on_terminal)} finished photos to {out}.")
-
-
-@commands.command()
 def simulate(
     photos: Photos,
-    masks: Masks,
+    masks: Masks = None,
+    boxes: Boxes = None,
+    task: TaskOption = None,
     passes: Annotated[int, typer.Option(min=1, max=50, help="Passes of review.")] = 3,
     accept_only: Annotated[bool, typer.Option("--accept-only", help="Never draw a box.")] = False,
     seed: Seed = 0,
@@ -98,15 +89,19 @@ def simulate(
     from itertools import count
 
     from ml_backend.files import require_unused
+    from ml_backend.models.bases import find_model
+    from ml_backend.models.store import read_card
     from ml_backend.photos.sets import labelled_set
+    from ml_backend.photos.sources import Labels
     from round_manager.simulation.loop import Simulation, describe_passes
     from round_manager.workspace.folder import Workspace
 
     unused = (path for n in count(1) if not (path := Path(f"wound-rounds-simulation-{n}")).exists())
     root = root or next(unused)
     require_unused(root)
-    with labelled_set(photos, masks, on_terminal, warn) as references:
-        workspace = Workspace.create(root, base, recipe=recipe, epochs=epochs, seed=seed)
+    task = read_card(find_model(base, recipe, task)).task(task)
+    with labelled_set(photos, Labels(masks, boxes), task, on_terminal, warn) as references:
+        workspace = Workspace.create(root, base, task=task, recipe=recipe, epochs=epochs, seed=seed)
         simulation = Simulation(workspace, references, accept_only)
         results = list(simulation.run(passes, on_terminal, warn))
     if as_json:

@@ -15,7 +15,7 @@ from ml_backend.photos.folders import folded, mask_names
 from ml_backend.photos.reading import encode_mask, read_photo
 from ml_backend.progress import Track
 from round_manager.workspace.folder import Workspace
-from round_manager.workspace.history import Finish, finished_masks
+from round_manager.workspace.history import Finish, finished_labels
 from round_manager.workspace.ledger import Ledger
 from round_manager.workspace.records import Method, PhotoRow
 
@@ -32,7 +32,7 @@ SAVE_OPTIONS: dict[str, dict[str, Any]] = {
 def export(workspace: Workspace, out: Path, track: Track) -> int:
     """Returns the number of photos written."""
     ledger = workspace.ledger
-    finished = finished_masks(ledger.histories().values())
+    finished = finished_labels(ledger.histories().values())
     if not finished:
         raise UserError("No photo is finished yet. Accept some masks, then export.")
     models = {row.number: row.model for row in ledger.rounds()}
@@ -45,7 +45,7 @@ def export(workspace: Workspace, out: Path, track: Track) -> int:
     with new_folder(out) as draft:
         for photo in track(list(finished), "Exporting"):
             finish = finished[photo]
-            name, mask = names[photo], resize_mask(ledger.mask(finish.mask), photo.size)
+            name, mask = names[photo], resize_mask(ledger.label(finish.label), photo.size)
             pixels, _ = read_photo(workspace.original(photo.id), full_size=True)
             target = make_parent(draft / "photos" / name)
             Image.fromarray(pixels).save(target, **SAVE_OPTIONS[target.suffix.lower()])

@@ -1,17 +1,15 @@
-"""Decide what each open photo is shown with, which ones to ask a box for, and in what order."""
+"""Decide which open photos to ask a box for, and in what order to show them."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 
 import numpy as np
 
-from label_config.shapes import empty_mask
-from ml_backend.models.interface import Floats, Model
-from ml_backend.models.metrics import dice
+from ml_backend.models.interface import Floats
 from ml_backend.models.recipes import Recipe
 from ml_backend.progress import Track
+from round_manager.rounds.chunks import Order, drafts_for
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.history import History
 from round_manager.workspace.records import Kind, ProposalRow
@@ -41,7 +39,7 @@ POLICIES = {
 
 def plan(
     workspace: Workspace,
-    model: Model,
+    version: str,
     histories: Sequence[History],
     round_number: int,
     box_all: bool,
@@ -49,10 +47,18 @@ def plan(
     policy: Policy,
 ) -> list[ProposalRow]:
     """One proposal for each photo, in the order of review."""
-    drafts = [
-        _draft(workspace, model, history, round_number, policy)
-        for history in track(histories, "Proposing")
-    ]
+    photos = [history.photo.id for history in histories]
+    order = Order(
+        model=version, photos=photos, candidates=policy.candidates, nearly_same=policy.nearly_same
+    )
+    answers, ledger = drafts_for(workspace, order, track, "Proposing"), workspace.ledger
+    with ledger.transaction():
+        drafts = [
+            ProposalRow(
+                d.photo, round_number, ledger.store_encoded(d.label.encode()), d.kind, d.score
+            )
+            for d in answers
+        ]
     by_photo = {history.photo.id: history for history in histories}
     shown = sorted((d for d in drafts if d.kind == Kind.REVIEW), key=lambda draft: draft.score)
     if box_all:
@@ -60,7 +66,8 @@ def plan(
     else:
         count = min(round(policy.box_share * len(drafts)), MOST_TEACHERS)
         doubtful = shown[: 2 * count if policy.diverse else count]
-        looks = [model.describe(workspace.photo(by_photo[d.photo].photo)) for d in doubtful]
+        describe = workspace.model(version).describe
+        looks = [describe(workspace.photo(by_photo[d.photo].photo)) for d in doubtful]
         asked = [doubtful[index] for index in _spread(np.array(looks), count)]
     chosen = {draft.photo for draft in asked}
     return [
@@ -81,23 +88,6 @@ def retraining_pays(histories: Sequence[History], round_number: int, policy: Pol
         and any(earlier.proposal.round < round_number for earlier in history.counted)
     ]
     return sum(outcomes) >= policy.least_yield * len(outcomes)
-
-
-def _draft(
-    workspace: Workspace, model: Model, history: History, round_number: int, policy: Policy
-) -> ProposalRow:
-    """The first candidate unlike every rejected mask. With none, a bare photo to box."""
-    ledger, photo = workspace.ledger, workspace.photo(history.photo)
-    rejected = [workspace.working_mask(history.photo, mask) for mask in history.rejected]
-    for candidate in islice(model.propose(photo), policy.candidates):
-        if all(dice(candidate.mask, mask) < policy.nearly_same for mask in rejected):
-            mask = ledger.store_mask(candidate.mask)
-            return ProposalRow(history.photo.id, round_number, mask, Kind.REVIEW, candidate.score)
-    bare = ledger.store_mask(empty_mask(photo.size))
-    declined = any(
-        look.proposal.kind == Kind.BOX and look.verdict.mask == bare for look in history.counted
-    )
-    return ProposalRow(history.photo.id, round_number, bare, Kind.HELD if declined else Kind.BOX)
 
 
 def _spread(vectors: Floats, count: int) -> list[int]:

@@ -1,9 +1,12 @@
 """Where the work stands, and what to do next."""
 
+import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
+from ml_backend.models.metrics import describe_figures
 from round_manager.rounds.activity import current_activity
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.history import History, State
@@ -24,6 +27,7 @@ class RoundSummary:
     """By the end of this round, or so far."""
     f1: float | None
     iou: float | None
+    figures: dict[str, Any]
     note: str
 
 
@@ -86,8 +90,13 @@ def status(workspace: Workspace) -> Status:
 
 def summarise(histories: Sequence[History], row: RoundRow) -> RoundSummary:
     finished = sum(each.until(row.number).state == State.FINISHED for each in histories)
+    figures = json.loads(row.figures)
+    f1, iou = (
+        figures.get("f1", figures.get("pooled_dice")),
+        figures.get("iou", figures.get("pooled_iou")),
+    )
     return RoundSummary(
-        row.number, row.model, row.training, row.validation, finished, row.f1, row.iou, row.note
+        row.number, row.model, row.training, row.validation, finished, f1, iou, figures, row.note
     )
 
 
@@ -100,6 +109,8 @@ def round_table(rounds: Sequence[RoundSummary]) -> str:
     for row in rounds:
         counts = row.round, row.training, row.validation, row.finished
         lines.append(layout.format(*counts, figure(row.f1), figure(row.iou), row.model))
+    if "confusion" in rounds[-1].figures:
+        lines += ["On held-out photos:", describe_figures(rounds[-1].figures)]
     return "\n".join([*lines, *filter(None, [rounds[-1].note])])
 
 

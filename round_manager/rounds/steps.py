@@ -92,8 +92,10 @@ def fill_round(
     """Propose for the open photos that the open round does not have yet."""
     ledger, current = workspace.ledger, workspace.ledger.current_round()
     if lacking := _lacking(ledger, current.number)[:most]:
-        model, policy = workspace.model(current.model), policy or POLICIES[ledger.settings().recipe]
-        _store(ledger, plan(workspace, model, lacking, current.number, False, track, policy))
+        policy = policy or POLICIES[ledger.settings().recipe]
+        _store(
+            ledger, plan(workspace, current.model, lacking, current.number, False, track, policy)
+        )
 
 
 def _require_progress(histories: Sequence[History], closing: RoundRow, base: str) -> None:
@@ -105,7 +107,7 @@ def _require_progress(histories: Sequence[History], closing: RoundRow, base: str
     if not judged and closing.trained_on in ("", fingerprint(histories, base)):
         raise UserError(
             f"Nothing has been accepted or discarded in round {closing.number}. Open the review "
-            "link and accept the good masks (A) or drag a box on wrong ones, then run this again."
+            "link and accept the good proposals (A) or drag a box on wrong ones, then run this again."
         )
 
 
@@ -116,8 +118,7 @@ def _propose(
     policy = policy or POLICIES[workspace.ledger.settings().recipe]
     box_all = not retraining_pays(histories, opening.number - 1, policy)
     lacking = _lacking(workspace.ledger, opening.number)
-    model = workspace.model(opening.model)
-    return plan(workspace, model, lacking, opening.number, box_all, track, policy)
+    return plan(workspace, opening.model, lacking, opening.number, box_all, track, policy)
 
 
 def _lacking(ledger: Ledger, round_number: int) -> list[History]:

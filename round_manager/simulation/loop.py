@@ -6,15 +6,24 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from label_config.labels import Finding
 from ml_backend.photos.sets import LabelledSet
 from ml_backend.progress import Track
 from round_manager.rounds.planning import Policy
 from round_manager.rounds.steps import admit, next_round
-from round_manager.simulation.reviewer import is_strict, review
+from round_manager.simulation.reviewer import is_right, is_strict, review, review_finding
 from round_manager.workspace.folder import Workspace
-from round_manager.workspace.history import History, finished_masks
-from round_manager.workspace.records import Kind, Outcome, PhotoRow, ProposalRow, VerdictRow, now
-from round_manager.workspace.verdicts import follow_up, judge
+from round_manager.workspace.history import History, finished_labels
+from round_manager.workspace.records import (
+    SIMULATED,
+    Kind,
+    Outcome,
+    PhotoRow,
+    ProposalRow,
+    VerdictRow,
+    now,
+)
+from round_manager.workspace.verdicts import follow_up, judge, judge_finding
 
 
 @dataclass(frozen=True)
@@ -59,14 +68,8 @@ class Simulation:
             waiting = [(each.photo, each.waiting) for each in self._histories() if each.waiting]
             for photo, proposal in track(waiting, "Reviewing"):
                 self._look(photo, proposal)
-            finished = finished_masks(self._histories())
-            strict = sum(
-                is_strict(
-                    self._workspace.working_mask(photo, finish.mask),
-                    self._references[photo.id].mask(),
-                )
-                for photo, finish in finished.items()
-            )
+            finished = finished_labels(self._histories())
+            strict = sum(self._is_strict(photo, each.label) for photo, each in finished.items())
             boxed = len(self._boxed)
             yield Pass(len(finished), strict, self._looks, boxed, self._clicks, round(seconds, 2))
 
@@ -78,23 +81,33 @@ class Simulation:
         reviewed = any(look.proposal.round == number for each in histories for look in each.looks)
         return reviewed and any(each.in_review for each in histories)
 
+    def _is_strict(self, photo: PhotoRow, label: str) -> bool:
+        reference = self._references[photo.id].label()
+        check = is_right if isinstance(reference, Finding) else is_strict
+        return check(self._workspace.working_label(photo, label), reference)
+
     def _look(self, photo: PhotoRow, proposal: ProposalRow) -> None:
-        workspace = self._workspace
-        outline = None
-        if proposal.kind == Kind.BOX and not self._accept_only:
-            outline = workspace.outliner(photo)
+        workspace, reference = self._workspace, self._references[photo.id].label()
+        asked = proposal.kind == Kind.BOX and not self._accept_only
         seed = [workspace.ledger.settings().seed, proposal.round, int(photo.id, 16)]
-        shown = workspace.working_mask(photo, proposal.mask)
-        result = review(
-            np.random.default_rng(seed), shown, self._references[photo.id].mask(), outline
-        )
+        rng, shown = np.random.default_rng(seed), workspace.working_label(photo, proposal.label)
+
+        def verdict(accepted: bool) -> VerdictRow:
+            outcome = Outcome.ACCEPTED if accepted else Outcome.DISCARDED
+            return VerdictRow(proposal.id, SIMULATED, outcome, proposal.label, now())
+
+        if isinstance(reference, Finding):
+            seen = review_finding(rng, shown, reference, asked)
+            judge_finding(workspace, photo, verdict(is_right(seen, reference)), seen)
+            boxed = seen != shown
+        else:
+            result = review(rng, shown, reference, workspace.outliner(photo) if asked else None)
+            judge(workspace, photo, verdict(result.accepted), result.wounds)
+            self._clicks += result.clicks
+            boxed = result.boxed
         self._looks += 1
-        self._clicks += result.clicks
-        if result.boxed:
+        if boxed:
             self._boxed.add(photo.id)
-        outcome = Outcome.ACCEPTED if result.accepted else Outcome.DISCARDED
-        verdict = VerdictRow(proposal.id, "simulated reviewer", outcome, proposal.mask, now())
-        judge(workspace, photo, verdict, result.wounds)
 
 
 def describe_passes(passes: Sequence[Pass], photos: int) -> str:

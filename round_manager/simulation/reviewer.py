@@ -1,13 +1,14 @@
-"""The simulated reviewer. It sees reference masks; the product sees only its verdicts."""
+"""The simulated reviewer. It sees reference labels; the product sees only its verdicts."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
 
+from label_config.labels import Finding
 from label_config.results import Wound, split_wounds
 from label_config.shapes import Box, Mask, bounding_box, corrective_click, regions, size_of, union
-from ml_backend.models.metrics import ACCEPTABLE_DICE, dice
+from ml_backend.models.metrics import ACCEPTABLE_DICE, MATCH, dice, matched_ious
 from ml_backend.refine import Outline, refine
 
 BOXED_SHARE = 0.05
@@ -47,13 +48,31 @@ def review(rng: Generator, proposal: Mask, reference: Mask, outline: Outline | N
 
 
 def draw_boxes(rng: Generator, reference: Mask) -> list[Box]:
-    boxes = []
-    for region in regions(reference, min_area=BOXED_SHARE * np.count_nonzero(reference)):
-        box = bounding_box(region)
-        left, top, right, bottom = rng.normal(0, BOX_ERROR, 4) * ([box.width, box.height] * 2)
-        width, height = box.width + right - left, box.height + bottom - top
-        boxes.append(Box(box.x + left, box.y + top, width, height))
-    return boxes
+    large = regions(reference, min_area=BOXED_SHARE * np.count_nonzero(reference))
+    return [_by_hand(rng, bounding_box(region)) for region in large]
+
+
+def review_finding(rng: Generator, proposal: Finding, reference: Finding, asked: bool) -> Finding:
+    """What is on screen after one look. A wrong finding is corrected only if that was `asked`."""
+    if not asked or is_right(proposal, reference):
+        return proposal
+    boxes = [_by_hand(rng, box) for box in reference.boxes]
+    if not reference.located:  # A close-up patch, of which only the diagnosis is known.
+        boxes = [Box(0, 0, *reference.size)]
+    return Finding.of(reference.size, reference.ulcer, boxes)
+
+
+def is_right(finding: Finding, reference: Finding) -> bool:
+    """The diagnosis is right and, where the reference has boxes, they match one to one."""
+    if finding.ulcer != reference.ulcer or not reference.boxes:
+        return finding.ulcer == reference.ulcer
+    matches = sum(iou >= MATCH for iou in matched_ious(finding.boxes, reference.boxes))
+    return matches == len(finding.boxes) == len(reference.boxes)
+
+
+def _by_hand(rng: Generator, box: Box) -> Box:
+    left, top, right, bottom = rng.normal(0, BOX_ERROR, 4) * ([box.width, box.height] * 2)
+    return Box(box.x + left, box.y + top, box.width + right - left, box.height + bottom - top)
 
 
 def is_strict(mask: Mask, reference: Mask) -> bool:

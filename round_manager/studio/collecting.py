@@ -42,7 +42,7 @@ def collect(
                 proposal.id,
                 reviewer,
                 Outcome.DISCARDED if annotation["was_cancelled"] else Outcome.ACCEPTED,
-                proposal.mask,
+                proposal.label,
                 annotation["updated_at"],
                 seconds=annotation["lead_time"] or 0.0,
             )

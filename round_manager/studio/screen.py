@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from label_config.configs import labeling_config
-from label_config.results import split_wounds, write_wounds
+from label_config.results import write_label
 from ml_backend.errors import UserError
 from round_manager.studio.client import Client, StudioDown
 from round_manager.studio.collecting import collect, placeholder
@@ -122,7 +122,7 @@ class StudioScreen:
     ) -> dict[str, Any]:
         photo = history.photo
         copy = self._workspace.review_copy(photo.id).relative_to(self._workspace.root)
-        result = write_wounds(split_wounds(self._workspace.working_mask(photo, proposal.mask)))
+        result = write_label(self._workspace.working_label(photo, proposal.label))
         note = NOTES.get(proposal.kind, "" if result else "No wound found: accept if there is none")
         heard = history.heard(proposal)
         if proposal.kind == Kind.SETTLE:

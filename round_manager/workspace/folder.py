@@ -3,7 +3,7 @@
 import secrets
 import shutil
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache, partial
 from pathlib import Path
@@ -11,13 +11,15 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from label_config.shapes import Mask, resize_mask
+from label_config.labels import resize_label
 from ml_backend.errors import UserError
 from ml_backend.files import new_folder, write_atomically
 from ml_backend.models.bases import find_model
 from ml_backend.models.interface import Model
 from ml_backend.models.store import CARD, WEIGHTS, load_model, read_card
+from ml_backend.photos.details import Details
 from ml_backend.photos.folders import WORKSPACE_MARKER, folded
+from ml_backend.photos.likeness import split_groups
 from ml_backend.photos.reading import Photo, read_photo, working_size
 from ml_backend.refine import Outline
 from round_manager.workspace.ledger import Ledger
@@ -33,12 +35,13 @@ class Workspace:
             )
         self.root = root.resolve()
         self.ledger = Ledger(self.root / WORKSPACE_MARKER)
+        self.task = self.ledger.settings().task
         self.models = self.root / "models"
         self.review_copies = self.root / "review"
         self.studio = self.root / "label-studio"
         self._loading = threading.Lock()
-        self._load = lru_cache(maxsize=3)(load_model)
-        self._decode = lru_cache(maxsize=4)(lambda path: read_photo(path)[0])
+        self._load = lru_cache(maxsize=3)(partial(load_model, task=self.task))
+        self._decode = lru_cache(maxsize=8)(lambda path: read_photo(path)[0])
 
     @staticmethod
     def exists(root: Path) -> bool:
@@ -47,7 +50,8 @@ class Workspace:
     @classmethod
     def create(cls, root: Path, base: str | None = None, **settings: Any) -> "Workspace":
         """A workspace with round 0 open, which only its owner can read."""
-        source = find_model(base, settings.get("recipe"))
+        source = find_model(base, settings.get("recipe"), settings.get("task"))
+        settings["task"] = read_card(source).task(settings.get("task"))
         given = {name: value for name, value in settings.items() if value is not None}
         with new_folder(root) as draft:
             version = _copy_model(source, draft / "models")
@@ -72,9 +76,10 @@ class Workspace:
 
     def adopt_base(self, base: str) -> str:
         """Copy a model in, so that upgrades and moves cannot change it. Returns its version."""
-        return _copy_model(find_model(base), self.models)
+        read_card(source := find_model(base)).task(self.task)
+        return _copy_model(source, self.models)
 
-    def model(self, version: str) -> Model:
+    def model(self, version: str) -> Model[Any]:
         """Loaded once, however often it is asked for."""
         with self._loading:
             return self._load(self.models / version)
@@ -96,8 +101,15 @@ class Workspace:
         """The current model's answer to a box or clicks on one photo."""
         return partial(self.model(self.ledger.current_round().model).outline, self.photo(row))
 
-    def working_mask(self, row: PhotoRow, mask: str) -> Mask:
-        return resize_mask(self.ledger.mask(mask), working_size(row.size))
+    def working_label(self, row: PhotoRow, label: str) -> Any:
+        """A mask or a finding, as the workspace's task has it."""
+        return resize_label(self.ledger.label(label), working_size(row.size))
+
+    def groups(self, photos: Sequence[str], *, copies: bool = True) -> list[int]:
+        """A number for each photo, shared by those that belong on one side of a split."""
+        thumbnails, details = self.ledger.thumbnails(), self.ledger.details()
+        patients = [details.get(photo, Details()).patient for photo in photos]
+        return split_groups([thumbnails[photo] for photo in photos], patients, copies=copies)
 
     def find(self, name: str) -> str:
         """The id of the photo with this name or, if only one ends so, with this file name."""

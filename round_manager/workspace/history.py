@@ -16,7 +16,7 @@ from round_manager.workspace.records import (
 )
 
 LASTING_DISAGREEMENT = 2
-"""Reviewers have split over this many masks of one photo."""
+"""Reviewers have split over this many labels of one photo."""
 
 
 class State(StrEnum):
@@ -37,14 +37,14 @@ class Look:
 
     @property
     def accepted_unchanged(self) -> bool:
-        return self.accepted and self.verdict.mask == self.proposal.mask
+        return self.accepted and self.verdict.label == self.proposal.label
 
 
 @dataclass(frozen=True)
 class Finish:
-    mask: str
+    label: str
     accepts: list[Look]
-    """Oldest first, so the first one says how the mask was made."""
+    """Oldest first, so the first one says how the label was made."""
 
     @property
     def method(self) -> Method:
@@ -59,7 +59,7 @@ class Finish:
 class History:
     photo: PhotoRow
     reviewers: int
-    """How many must accept a mask."""
+    """How many must accept a label."""
     afresh: bool = False
     """Every round shows the photo again, and only the last round that judged it counts."""
     proposals: list[ProposalRow] = field(default_factory=list)
@@ -93,10 +93,10 @@ class History:
     def finish(self) -> Finish | None:
         for look in reversed(self.counted):
             if look.accepted:
-                accepts = self._accepts(look.verdict.mask)
+                accepts = self._accepts(look.verdict.label)
                 final = look.proposal.kind in (Kind.IMPORTED, Kind.SETTLE)
                 if accepts and (final or len(accepts) >= self.reviewers):
-                    return Finish(look.verdict.mask, accepts)
+                    return Finish(look.verdict.label, accepts)
         return None
 
     @cached_property
@@ -109,33 +109,33 @@ class History:
 
     @property
     def splits(self) -> list[str]:
-        """Masks that one reviewer accepted and another did not, since the last ruling."""
+        """Labels that one reviewer accepted and another did not, since the last ruling."""
         rulings = (look.proposal.id for look in self.counted if look.proposal.kind == Kind.SETTLE)
         ruled = max(rulings, default=0)
-        shown = dict.fromkeys(k.proposal.mask for k in self.counted if k.proposal.id > ruled)
-        return [mask for mask in shown if mask in self.rejected and self._accepts(mask)]
+        shown = dict.fromkeys(k.proposal.label for k in self.counted if k.proposal.id > ruled)
+        return [label for label in shown if label in self.rejected and self._accepts(label)]
 
     @cached_property
     def rejected(self) -> set[str]:
-        """Masks that someone discarded or corrected."""
-        return {mask for mask, words in self._opinions.items() if None in words.values()}
+        """Labels that someone discarded or corrected."""
+        return {label for label, words in self._opinions.items() if None in words.values()}
 
     @property
     def last_accepted(self) -> str | None:
-        return next((look.verdict.mask for look in reversed(self.counted) if look.accepted), None)
+        return next((look.verdict.label for look in reversed(self.counted) if look.accepted), None)
 
     @property
     def awaiting(self) -> str | None:
-        """A mask that one reviewer accepted and nobody has turned down."""
+        """A label that one reviewer accepted and nobody has turned down."""
         if self.finish:
             return None
-        masks = (look.verdict.mask for look in reversed(self.counted) if look.accepted)
-        return next((mask for mask in masks if mask not in self.rejected), None)
+        labels = (look.verdict.label for look in reversed(self.counted) if look.accepted)
+        return next((label for label in labels if label not in self.rejected), None)
 
     def heard(self, proposal: ProposalRow) -> set[str]:
-        """Reviewers who have answered a proposal, or judged the mask that it shows again."""
+        """Reviewers who have answered a proposal, or judged the label that it shows again."""
         repeated = proposal.kind in (Kind.UNSEEN, Kind.SECOND_OPINION)
-        earlier = set(self._opinions[proposal.mask]) if repeated else set()
+        earlier = set(self._opinions[proposal.label]) if repeated else set()
         return earlier | {verdict.reviewer for verdict in self.answers(proposal)}
 
     def answers(self, proposal: ProposalRow) -> list[VerdictRow]:
@@ -158,30 +158,30 @@ class History:
             return None
         last = replace(self.proposals[-1], round=round_number, task=None)
         if self.state == State.DISPUTED and self.photo.arbiter:
-            return replace(last, mask=self.splits[-1], kind=Kind.SETTLE)
+            return replace(last, label=self.splits[-1], kind=Kind.SETTLE)
         if not self.in_review:
             return None
         void = any(verdict.outcome == Outcome.VOID for verdict in self.answers(last))
         if void and last.kind != Kind.SETTLE and self.proposals[-1].round == round_number:
             return replace(last, kind=Kind.UNSEEN)
         if self.awaiting:
-            return replace(last, mask=self.awaiting, kind=Kind.SECOND_OPINION)
+            return replace(last, label=self.awaiting, kind=Kind.SECOND_OPINION)
         return None
 
     @cached_property
     def _opinions(self) -> dict[str, dict[str, Look | None]]:
-        """For each mask, each reviewer's last word: their accept, or None."""
+        """For each label, each reviewer's last word: their accept, or None."""
         opinions: dict[str, dict[str, Look | None]] = defaultdict(dict)
         for look in self.counted:
-            opinions[look.proposal.mask][look.verdict.reviewer] = None
-            opinions[look.verdict.mask][look.verdict.reviewer] = look if look.accepted else None
+            opinions[look.proposal.label][look.verdict.reviewer] = None
+            opinions[look.verdict.label][look.verdict.reviewer] = look if look.accepted else None
         return opinions
 
-    def _accepts(self, mask: str) -> list[Look]:
-        accepts = [look for look in self._opinions[mask].values() if look]
+    def _accepts(self, label: str) -> list[Look]:
+        accepts = [look for look in self._opinions[label].values() if look]
         return sorted(accepts, key=lambda look: look.verdict.at)
 
 
-def finished_masks(histories: Iterable[History]) -> dict[PhotoRow, Finish]:
+def finished_labels(histories: Iterable[History]) -> dict[PhotoRow, Finish]:
     """What is trained on and exported."""
     return {h.photo: h.finish for h in histories if h.finish and h.state == State.FINISHED}

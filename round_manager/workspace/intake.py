@@ -1,15 +1,19 @@
-"""Bring photos, and any masks that they already have, into a workspace."""
+"""Bring photos, and any labels that they already have, into a workspace."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path, PurePosixPath
 
-from label_config.shapes import Mask
+from label_config.configs import Task
+from label_config.labels import Finding, Label, as_mask
+from label_config.shapes import Prompt, union
 from ml_backend.errors import UnreadablePhoto
 from ml_backend.files import write_atomically
-from ml_backend.photos.folders import folded, read_mask_for
+from ml_backend.parallel import in_parallel
+from ml_backend.photos.folders import folded
 from ml_backend.photos.likeness import thumbnail
-from ml_backend.photos.reading import content_hash, encode_jpeg, read_photo
+from ml_backend.photos.reading import content_hash, encode_jpeg, read_photo, working_size
+from ml_backend.photos.sources import Reader
 from ml_backend.progress import Track
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.ledger import Ledger
@@ -39,26 +43,40 @@ class Intake:
         return Intake(*map(sum, zip(astuple(self), astuple(other), strict=True)))
 
     def __str__(self) -> str:
-        extras = {"already here": self.known, "with masks": self.labelled, "skipped": self.skipped}
+        extras = {"already here": self.known, "with labels": self.labelled, "skipped": self.skipped}
         return ", ".join([f"{self.added} added", *(f"{n} {k}" for k, n in extras.items() if n)])
+
+
+@dataclass(frozen=True)
+class Copied:
+    row: PhotoRow
+    thumbnail: bytes
 
 
 def add_photos(
     workspace: Workspace,
     photos: Mapping[str, Path],
-    masks: Mapping[str, Path],
+    labels: Mapping[str, Reader],
     track: Track,
     warn: Callable[[str], None],
 ) -> Intake:
     """A file that cannot be used is named through `warn`, and the rest go on."""
-    intake = Intake()
-    for name in track(list(photos), "Reading photos"):
+
+    def copy_in(name: str) -> tuple[str, Copied | UnreadablePhoto]:
         try:
-            row, new = _add_photo(workspace, name, photos[name])
-            intake.added += new
-            intake.known += not new
-            if name in masks:
-                _import_mask(workspace.ledger, row, read_mask_for(masks[name], row.size))
+            return name, copy_photo(workspace, name, photos[name])
+        except UnreadablePhoto as error:
+            return name, error
+
+    intake = Intake()
+    for name, copied in in_parallel(copy_in, list(photos), track, "Reading photos"):
+        try:
+            if isinstance(copied, UnreadablePhoto):
+                raise copied
+            row, new = enter_photo(workspace.ledger, copied)
+            intake += Intake(added=new, known=not new)
+            if name in labels:
+                import_label(workspace, row, labels[name](row.size))
                 intake.labelled += 1
         except UnreadablePhoto as error:
             warn(f"Skipped: {error}")
@@ -66,31 +84,53 @@ def add_photos(
     return intake
 
 
-def _add_photo(workspace: Workspace, name: str, path: Path) -> tuple[PhotoRow, bool]:
-    ledger, photo = workspace.ledger, content_hash(path)
-    if ledger.photo_at(folded(name)) not in (None, photo):
-        taken = PurePosixPath(name)
-        name = str(taken.with_stem(f"{taken.stem}-{photo[:8]}"))
-    if row := ledger.photo(photo):
-        ledger.add_path(folded(name), name, photo)
-        return row, False
+def copy_photo(workspace: Workspace, name: str, path: Path) -> Copied:
+    """Write a photo's files into the workspace. The ledger does not know of it yet."""
+    photo = content_hash(path)
+    if workspace.ledger.is_removed(photo):
+        advice = "Delete it there too, or bring it back with 'add --again'."
+        raise UnreadablePhoto(f"{path} was removed with its patient. {advice}")
+    if row := workspace.ledger.photo(photo):
+        return Copied(replace(row, name=name), b"")
     pixels, size = read_photo(path)
     write_atomically(workspace.original(photo), path.read_bytes())
     write_atomically(workspace.review_copy(photo), encode_jpeg(pixels))
-    row = PhotoRow(photo, name, *size)
+    return Copied(PhotoRow(photo, name, *size), thumbnail(pixels))
+
+
+def enter_photo(ledger: Ledger, copied: Copied) -> tuple[PhotoRow, bool]:
+    """The photo's row, and whether it is new."""
+    name, photo = copied.row.name, copied.row.id
     with ledger.transaction():
-        ledger.add_photo(row, thumbnail(pixels))
+        if ledger.photo_at(folded(name)) not in (None, photo):
+            name = str(PurePosixPath(name).with_stem(f"{PurePosixPath(name).stem}-{photo[:8]}"))
+        known, row = ledger.photo(photo), replace(copied.row, name=name)
+        ledger.add_photo(row, copied.thumbnail)
         ledger.add_path(folded(name), name, photo)
-    return row, True
+    return known or row, not known
 
 
-def _import_mask(ledger: Ledger, row: PhotoRow, mask: Mask) -> None:
+def import_label(workspace: Workspace, row: PhotoRow, label: Label, by: str = "imported") -> None:
+    """A label that exists already finishes its photo. Boxes around wounds only guide a proposal."""
+    ledger, kind = workspace.ledger, Kind.IMPORTED
+    if workspace.task == Task.WOUND and isinstance(label, Finding) and label.ulcer:
+        if ledger.histories(row.id)[row.id].looks:
+            return
+        size, outline = working_size(row.size), workspace.outliner(row)
+        boxes = (box.scaled(size[0] / row.width, size[1] / row.height) for box in label.boxes)
+        label, kind = union((outline(Prompt(box)) for box in boxes), size), Kind.OUTLINED
+    elif workspace.task == Task.WOUND:
+        label = as_mask(label)
+    elif not isinstance(label, Finding):
+        label = Finding.of_mask(label)
     with ledger.transaction():
-        stored, history = ledger.store_mask(mask), ledger.histories(row.id)[row.id]
+        stored, history = ledger.store_label(label), ledger.histories(row.id)[row.id]
+        earlier = [each.label for each in history.proposals if each.kind == kind]
         # The same file again must not undo what a reviewer has done with the photo since.
-        if any(p.kind == Kind.IMPORTED and p.mask == stored for p in history.proposals):
+        if earlier[-1:] == [stored]:
             return
         number = ledger.current_round().number
-        proposal = ledger.add_proposal(ProposalRow(row.id, number, stored, Kind.IMPORTED))
-        verdict = VerdictRow(proposal, "imported", Outcome.ACCEPTED, stored, now(), Method.IMPORTED)
-        ledger.record_verdict(verdict)
+        proposal = ledger.add_proposal(ProposalRow(row.id, number, stored, kind))
+        if kind == Kind.IMPORTED:
+            verdict = VerdictRow(proposal, by, Outcome.ACCEPTED, stored, now(), Method.IMPORTED)
+            ledger.record_verdict(verdict)

@@ -9,10 +9,10 @@ from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
-from label_config.shapes import Mask
+from label_config.labels import Label, decode_label, encode_label
 from ml_backend.errors import UserError
 from ml_backend.models.recipes import Recipe
-from ml_backend.photos.reading import decode_mask, encode_mask
+from ml_backend.photos.details import Details
 from round_manager.workspace.history import History, Look
 from round_manager.workspace.records import PhotoRow, ProposalRow, RoundRow, Settings, VerdictRow
 
@@ -25,20 +25,26 @@ CREATE TABLE photos (
 CREATE TABLE paths (
     folded TEXT PRIMARY KEY, name TEXT NOT NULL,
     photo TEXT NOT NULL REFERENCES photos ON DELETE CASCADE);
-CREATE TABLE masks (id TEXT PRIMARY KEY, png BLOB NOT NULL);
+CREATE TABLE details (
+    photo TEXT PRIMARY KEY REFERENCES photos ON DELETE CASCADE, patient TEXT, wound TEXT,
+    species TEXT, date TEXT, pixels_per_cm REAL);
+CREATE TABLE labels (id TEXT PRIMARY KEY, content BLOB NOT NULL);
 CREATE TABLE rounds (
     number INTEGER PRIMARY KEY, model TEXT NOT NULL, opened_at TEXT NOT NULL,
     trained_on TEXT NOT NULL, training INTEGER NOT NULL, validation INTEGER NOT NULL,
-    f1 REAL, iou REAL, note TEXT NOT NULL, collected_to TEXT);
+    figures TEXT NOT NULL, note TEXT NOT NULL, collected_to TEXT);
 CREATE TABLE proposals (
     id INTEGER PRIMARY KEY AUTOINCREMENT, photo TEXT NOT NULL REFERENCES photos ON DELETE CASCADE,
-    round INTEGER NOT NULL REFERENCES rounds, mask TEXT NOT NULL REFERENCES masks,
+    round INTEGER NOT NULL REFERENCES rounds, label TEXT NOT NULL REFERENCES labels,
     kind TEXT NOT NULL, score REAL NOT NULL, task INTEGER);
 CREATE TABLE verdicts (
     proposal INTEGER NOT NULL REFERENCES proposals ON DELETE CASCADE, reviewer TEXT NOT NULL,
-    outcome TEXT NOT NULL, mask TEXT NOT NULL REFERENCES masks, at TEXT NOT NULL,
+    outcome TEXT NOT NULL, label TEXT NOT NULL REFERENCES labels, at TEXT NOT NULL,
     method TEXT NOT NULL, clicks INTEGER NOT NULL, seconds REAL NOT NULL,
     PRIMARY KEY (proposal, reviewer));
+CREATE TABLE removed (photo TEXT PRIMARY KEY, purged INTEGER NOT NULL);
+CREATE TABLE sources (
+    task INTEGER PRIMARY KEY, project INTEGER NOT NULL, photo TEXT, stamp TEXT NOT NULL);
 CREATE INDEX proposals_by_photo ON proposals (photo);
 CREATE INDEX paths_by_photo ON paths (photo)
 """
@@ -101,18 +107,31 @@ class Ledger:
     def thumbnails(self) -> dict[str, bytes]:
         return dict(self._db.execute("SELECT id, thumbnail FROM photos"))
 
+    def details(self) -> dict[str, Details]:
+        rows = self._db.execute("SELECT * FROM details")
+        return {photo: Details(*values) for photo, *values in rows}
+
+    def set_details(self, photo: str, details: Details) -> None:
+        self._insert("details", {"photo": photo, **asdict(details)}, "OR REPLACE")
+
     def change_photo(self, photo: str, **changes: str | int | None) -> None:
         self._update("photos", "id", photo, changes)
 
-    def store_mask(self, mask: Mask) -> str:
-        """Equal masks get equal ids."""
-        digest = hashlib.sha256(repr(mask.shape).encode() + mask.tobytes()).hexdigest()[:32]
-        if not self._value("SELECT 1 FROM masks WHERE id = ?", digest):
-            self._insert("masks", {"id": digest, "png": encode_mask(mask)}, "OR IGNORE")
-        return digest
+    def is_removed(self, photo: str) -> bool:
+        return bool(self._value("SELECT 1 FROM removed WHERE photo = ?", photo))
 
-    def mask(self, mask: str) -> Mask:
-        return decode_mask(self._value("SELECT png FROM masks WHERE id = ?", mask))
+    def store_label(self, label: Label) -> str:
+        """Equal labels get equal ids."""
+        return self.store_encoded(encode_label(label))
+
+    def store_encoded(self, content: bytes) -> str:
+        label = hashlib.sha256(content).hexdigest()[:32]
+        if not self._value("SELECT 1 FROM labels WHERE id = ?", label):
+            self._insert("labels", {"id": label, "content": content}, "OR IGNORE")
+        return label
+
+    def label(self, label: str) -> Label:
+        return decode_label(self._value("SELECT content FROM labels WHERE id = ?", label))
 
     def rounds(self) -> list[RoundRow]:
         rounds: list[RoundRow] = self._rows(RoundRow, "rounds ORDER BY number")

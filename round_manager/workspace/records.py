@@ -6,8 +6,11 @@ from enum import StrEnum
 
 from pydantic import BaseModel
 
+from label_config.configs import Task
 from label_config.shapes import Size
-from ml_backend.models.recipes import PAPER_EPOCHS, Recipe
+from ml_backend.models.recipes import Recipe
+
+SIMULATED = "simulated reviewer"
 
 
 class Settings(BaseModel):
@@ -15,11 +18,13 @@ class Settings(BaseModel):
     """Marks this workspace's projects in Label Studio."""
     base: str
     """The version of the model that every retrain starts from."""
-    task: str = "wound"
+    task: Task = Task.WOUND
     recipe: Recipe = Recipe.FAST
-    epochs: int = PAPER_EPOCHS
+    epochs: int | None = None
     reviewers: int = 1
     seed: int = 0
+    adopted: dict[int, list[str]] = {}
+    """Other people's projects that photos come from, each with the labels that mean a wound."""
 
 
 class Kind(StrEnum):
@@ -34,21 +39,24 @@ class Kind(StrEnum):
     SETTLE = "settle"
     REOPENED = "reopened"
     IMPORTED = "imported"
+    OUTLINED = "outlined"
+    """From boxes that were imported."""
 
 
 class Outcome(StrEnum):
     ACCEPTED = "accepted"
     DISCARDED = "discarded"
     VOID = "void"
-    """Given too fast, or on a mask that does not fit the photo."""
+    """Given too fast, or on a label that contradicts itself or does not fit the photo."""
 
 
 class Method(StrEnum):
-    """Where a verdict's mask came from."""
+    """Where a verdict's label came from."""
 
     AS_PROPOSED = "as proposed"
     BOXED = "boxed"
     PAINTED = "painted"
+    FLIPPED = "flipped"
     IMPORTED = "imported"
 
 
@@ -75,11 +83,11 @@ class RoundRow:
     model: str
     opened_at: str
     trained_on: str = ""
-    """A hash of the base and the masks that the last retrain used."""
+    """A hash of the base and the labels that the last retrain used."""
     training: int = 0
     validation: int = 0
-    f1: float | None = None
-    iou: float | None = None
+    figures: str = "{}"
+    """The retrain's scores on held-out labels, as JSON."""
     note: str = ""
     collected_to: str | None = None
     """Label Studio's time, up to which this round's verdicts are in the ledger."""
@@ -89,7 +97,7 @@ class RoundRow:
 class ProposalRow:
     photo: str
     round: int
-    mask: str
+    label: str
     kind: Kind
     score: float = 0.0
     task: int | None = None
@@ -101,7 +109,7 @@ class VerdictRow:
     proposal: int
     reviewer: str
     outcome: Outcome
-    mask: str
+    label: str
     at: str
     method: Method = Method.AS_PROPOSED
     clicks: int = 0

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from label_config.labels import Finding, empty_label
 from label_config.results import Wound
-from label_config.shapes import empty_mask, union
+from label_config.shapes import union
 from ml_backend.errors import UserError
 from ml_backend.photos.reading import working_size
 from round_manager.workspace.folder import Workspace
@@ -24,14 +25,22 @@ def judge(
     """Record `blank`, a verdict on the proposal's own mask, with the mask that was on screen."""
     mask = union((wound.mask for wound in wounds), working_size(photo.size))
     prompts = [wound.prompt for wound in wounds if wound.prompt]
-    if not np.array_equal(mask, workspace.working_mask(photo, blank.mask)):
+    if not np.array_equal(mask, workspace.working_label(photo, blank.label)):
         by_brush = not prompts or any(wound.painted for wound in wounds)
         blank = replace(
             blank,
-            mask=workspace.ledger.store_mask(mask),
+            label=workspace.ledger.store_label(mask),
             method=Method.PAINTED if by_brush else Method.BOXED,
             clicks=sum(len(prompt.clicks) for prompt in prompts),
         )
+    workspace.ledger.record_verdict(blank)
+
+
+def judge_finding(workspace: Workspace, photo: PhotoRow, blank: VerdictRow, seen: Finding) -> None:
+    """As `judge`, with the diagnosis and boxes that were on screen."""
+    if seen != (proposed := workspace.working_label(photo, blank.label)):
+        method = Method.BOXED if seen.ulcer == proposed.ulcer else Method.FLIPPED
+        blank = replace(blank, label=workspace.ledger.store_label(seen), method=method)
     workspace.ledger.record_verdict(blank)
 
 
@@ -52,12 +61,14 @@ def reopen(ledger: Ledger, photo: str) -> None:
             raise UserError(f"{history.photo.name} is already waiting for review.")
         last = history.proposals[-1].id if history.proposals else 0
         ledger.change_photo(photo, excluded=None, arbiter=None, reopened_after=last)
-        mask = history.finish.mask if history.finish else history.last_accepted
-        if mask is None:
-            mask, kind = ledger.store_mask(empty_mask(working_size(history.photo.size))), Kind.BOX
-        else:
-            kind = Kind.REOPENED
-        ledger.add_proposal(ProposalRow(photo, ledger.current_round().number, mask, kind))
+        label, kind = (
+            history.finish.label if history.finish else history.last_accepted,
+            Kind.REOPENED,
+        )
+        if label is None:
+            bare = empty_label(ledger.settings().task, working_size(history.photo.size))
+            label, kind = ledger.store_label(bare), Kind.BOX
+        ledger.add_proposal(ProposalRow(photo, ledger.current_round().number, label, kind))
 
 
 def name_arbiter(ledger: Ledger, reviewer: str) -> int:

@@ -6,7 +6,7 @@ from PIL import Image, ImageCms
 
 from ml_backend.errors import UnreadablePhoto, UserError
 from ml_backend.photos.folders import find_masks, find_photos, mask_names
-from ml_backend.photos.likeness import duplicate_groups, thumbnail
+from ml_backend.photos.likeness import split_groups, thumbnail
 from ml_backend.photos.reading import encode_jpeg, read_mask, read_photo, resize
 from round_manager.samples import draw_sample
 
@@ -112,5 +112,5 @@ def test_photos_that_would_share_a_mask_keep_their_suffix(tmp_path):
 def test_copies_of_a_photo_fall_in_one_group():
     copies = [PIXELS, resize(PIXELS, (160, 100)), np.rot90(PIXELS), (PIXELS * 0.8).astype(np.uint8)]
     other = np.random.default_rng(0).integers(0, 255, (24, 24, 3), np.uint8)
-    groups = duplicate_groups([thumbnail(pixels.copy()) for pixels in [*copies, other]])
+    groups = split_groups([thumbnail(pixels.copy()) for pixels in [*copies, other]])
     assert len(set(groups[:4])) == 1 and groups[4] != groups[0]

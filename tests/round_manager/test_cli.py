@@ -57,7 +57,7 @@ def test_predict_writes_upright_full_size_masks_and_names_the_bad_file(clinic, t
 def test_added_masks_are_exported_exactly_even_when_the_folder_has_gone(clinic, tmp_path):
     source, here = shutil.copytree(clinic, tmp_path / "source"), ("-w", tmp_path / "workspace")
     done = run("add", source / "photos", "--masks", source / "masks", *here)
-    assert "3 added, 1 already here, 3 with masks, 1 skipped" in done.stdout
+    assert "3 added, 1 already here, 3 with labels, 1 skipped" in done.stdout
     shutil.rmtree(source)
     assert "ledger alone" in run("export", tmp_path / "out", *here).stderr
     records = json.loads((tmp_path / "out/manifest.json").read_text("utf-8"))["photos"]

@@ -32,20 +32,20 @@ def photo_of(pixels, cache=None):
 
 def test_it_finds_a_wound_with_or_without_black_bars(starter):
     pixels, truth = draw_sample(20)
-    assert dice(next(starter.propose(photo_of(pixels))).mask, truth) > 0.85
+    assert dice(next(starter.propose(photo_of(pixels))).label, truth) > 0.85
     bars = ((0, 200), (50, 0))
     padded = next(starter.propose(photo_of(np.pad(pixels, (*bars, (0, 0))))))
-    assert dice(padded.mask, np.pad(truth, bars)) > 0.85
+    assert dice(padded.label, np.pad(truth, bars)) > 0.85
 
 
 def test_healthy_skin_gets_no_mask(starter):
-    assert not next(starter.propose(photo_of(draw_sample(21, wounds=0)[0]))).mask.any()
+    assert not next(starter.propose(photo_of(draw_sample(21, wounds=0)[0]))).label.any()
 
 
 @pytest.mark.parametrize("size", [(1, 1), (37, 53), (1280, 9)])
 def test_odd_sizes_work(starter, size):
     photo = photo_of(resize(draw_sample(22)[0], size))
-    assert size_of(next(starter.propose(photo)).mask) == size
+    assert size_of(next(starter.propose(photo)).label) == size
     assert size_of(starter.outline(photo, Prompt(Box(0, 0, 1, 1)))) == size
 
 
@@ -53,7 +53,7 @@ def test_cached_features_give_the_same_mask_without_the_photo(starter, tmp_path)
     pixels, _ = draw_sample(23)
     first = next(starter.propose(photo_of(pixels, tmp_path)))
     again = next(starter.propose(Photo(size_of(pixels), pytest.fail, tmp_path)))
-    assert np.array_equal(first.mask, again.mask)
+    assert np.array_equal(first.label, again.label)
 
 
 def test_a_box_or_a_click_outlines_the_wound_and_a_click_is_obeyed(starter):
@@ -74,16 +74,16 @@ def test_a_retrain_learns_a_new_convention_and_leaves_the_base_alone(starter, tm
         return Example(photo_of(pixels, tmp_path / str(seed)), lambda: wide)
 
     *examples, unseen = map(example, range(30, 36))
-    before = next(starter.propose(unseen.photo)).mask
+    before = next(starter.propose(unseen.photo)).label
     trained, losses = starter.fit(examples, Training(), silently)
-    after = next(trained.propose(unseen.photo)).mask
+    after = next(trained.propose(unseen.photo)).label
     assert np.mean(losses[-10:]) < np.mean(losses[:10])
-    assert dice(after, unseen.mask()) > dice(before, unseen.mask()) + 0.15
-    assert np.array_equal(next(starter.propose(unseen.photo)).mask, before)
+    assert dice(after, unseen.label()) > dice(before, unseen.label()) + 0.15
+    assert np.array_equal(next(starter.propose(unseen.photo)).label, before)
 
     card = save_model(trained, read_card(STARTER), tmp_path / "model")
     assert card.version != read_card(STARTER).version
-    assert np.array_equal(next(load_model(tmp_path / "model").propose(unseen.photo)).mask, after)
+    assert np.array_equal(next(load_model(tmp_path / "model").propose(unseen.photo)).label, after)
 
 
 def test_damaged_weights_are_refused(tmp_path):
@@ -98,7 +98,7 @@ def test_training_from_scratch_learns(tmp_path):
     lessons = make_lessons(tmp_path / "photos", tmp_path / "masks", 0)
     model = pretrain(lessons, 0, Schedule(100, 8, 3e-3, 0.35, from_scratch=True))
     pixels, truth = draw_sample(0)
-    assert dice(next(model.propose(photo_of(pixels))).mask, truth) > 0.7
+    assert dice(next(model.propose(photo_of(pixels))).label, truth) > 0.7
 
 
 @given(*[st.integers(0, 300)] * 2, *[st.integers(1, 300)] * 2)

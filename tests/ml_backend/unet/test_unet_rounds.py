@@ -9,6 +9,7 @@ import pytest
 import torch
 
 from desk import Desk
+from label_config.configs import Task
 from ml_backend.models.bases import find_model
 from ml_backend.models.interface import Training
 from ml_backend.models.recipes import Recipe
@@ -16,6 +17,7 @@ from ml_backend.models.store import load_model, read_card
 from ml_backend.photos.folders import find_photos
 from ml_backend.photos.reading import read_photo
 from ml_backend.photos.sets import labelled_set
+from ml_backend.photos.sources import Labels
 from ml_backend.progress import silently
 from ml_backend.unet.training import as_input
 from round_manager.rounds.status import status
@@ -79,7 +81,9 @@ def test_the_papers_recipe_resumes_to_the_same_weights(mobilenet, samples, tmp_p
     base, said = load_model(find_model(mobilenet)), []
     whole = Training(Recipe.PAPER, epochs=3)
     resumable = replace(whole, checkpoint=tmp_path / "state", say=said.append)
-    with labelled_set(samples / "photos", samples / "masks", silently, pytest.fail) as found:
+    with labelled_set(
+        samples / "photos", Labels(samples / "masks"), Task.WOUND, silently, pytest.fail
+    ) as found:
         examples = list(found.examples.values())[:2]
         expected, losses = base.fit(examples, whole, silently)
         with pytest.raises(KeyboardInterrupt):

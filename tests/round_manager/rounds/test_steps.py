@@ -39,7 +39,7 @@ def desk(prepared, tmp_path, monkeypatch):
 
 
 def test_with_no_verdict_next_says_what_to_do(desk):
-    with pytest.raises(UserError, match=r"accept the good masks"):
+    with pytest.raises(UserError, match=r"accept the good proposals"):
         desk.next()
     assert len(desk.ledger.rounds()) == 1
 
@@ -82,7 +82,7 @@ def test_a_discarded_mask_never_returns_and_a_hopeless_photo_is_held_back(desk):
         desk.ledger.change_photo(other.photo, excluded="unusable")
     discarded = []
     while waiting := desk.waiting():
-        mask = desk.ledger.mask(waiting[0].mask)
+        mask = desk.ledger.label(waiting[0].label)
         assert all(dice(mask, earlier) < Policy().nearly_same for earlier in discarded)
         discarded.append(mask)
         desk.answer(waiting, Outcome.DISCARDED)

@@ -33,7 +33,7 @@ class Clinic:
         self.ledger = Ledger(self.path, Settings(id="0", base="base", reviewers=reviewers))
         self.ledger.add_photo(PhotoRow("p", "p.jpg", 20, 20), b"")
         self.masks = (
-            self.ledger.store_mask(np.arange(400).reshape(20, 20) < n) for n in range(1, 400)
+            self.ledger.store_label(np.arange(400).reshape(20, 20) < n) for n in range(1, 400)
         )
         self.next_round()
 
@@ -51,7 +51,7 @@ class Clinic:
     def answer(self, reviewer, action, proposal=None):
         proposal = proposal or self.history.waiting
         outcome = {"discard": Outcome.DISCARDED, "void": Outcome.VOID}.get(action, Outcome.ACCEPTED)
-        mask = next(self.masks) if action == "correct" else proposal.mask
+        mask = next(self.masks) if action == "correct" else proposal.label
         self.ledger.record_verdict(VerdictRow(proposal.id, reviewer, outcome, mask, now()))
         follow_up(self.ledger)
         return mask
@@ -80,7 +80,7 @@ def test_a_photo_is_finished_exactly_when_enough_reviewers_accept_one_mask(revie
                     accepts.setdefault(mask, set()).add(step[0])
             after = clinic.history
             agreed = [mask for mask, who in accepts.items() if len(who) >= reviewers]
-            assert agreed == ([after.finish.mask] if after.finish else [])
+            assert agreed == ([after.finish.label] if after.finish else [])
             assert not (after.finish and after.waiting)
             assert len(after.looks) >= len(before.looks)
             follow_up(clinic.ledger)
@@ -95,7 +95,7 @@ def test_a_changed_verdict_replaces_the_first(tmp_path):
     proposal = clinic.history.waiting
     clinic.answer("a", "accept")
     clinic.answer("a", "discard", proposal)
-    assert (clinic.history.state, clinic.history.rejected) == (State.OPEN, {proposal.mask})
+    assert (clinic.history.state, clinic.history.rejected) == (State.OPEN, {proposal.label})
 
 
 def test_a_late_accept_in_a_closed_round_counts(tmp_path):
@@ -103,7 +103,7 @@ def test_a_late_accept_in_a_closed_round_counts(tmp_path):
     old = clinic.history.waiting
     clinic.next_round()
     clinic.answer("a", "accept", old)
-    assert (clinic.history.finish.mask, clinic.history.waiting) == (old.mask, None)
+    assert (clinic.history.finish.label, clinic.history.waiting) == (old.label, None)
 
 
 def test_one_accept_of_two_is_carried_into_the_next_round(tmp_path):
@@ -111,7 +111,7 @@ def test_one_accept_of_two_is_carried_into_the_next_round(tmp_path):
     mask = clinic.answer("a", "accept")
     clinic.next_round()
     assert clinic.history.heard(clinic.history.waiting) == {"a"}
-    assert clinic.answer("b", "accept") == mask == clinic.history.finish.mask
+    assert clinic.answer("b", "accept") == mask == clinic.history.finish.label
 
 
 @pytest.mark.parametrize(("ruling", "state"), [("accept", State.FINISHED), ("discard", State.OPEN)])

@@ -1,0 +1,26 @@
+<View>
+  <Style>
+    .rounds-bar { display: flex; flex-wrap: wrap; gap: 0 16px; align-items: center; }
+    .rounds-bar .lsf-labels, .rounds-bar .lsf-choices { margin: 2px 0; }
+    .rounds-bar .lsf-choices * { font-size: 18px; font-weight: 600; }
+    .rounds-note * { color: #ea580c !important; }
+  </Style>
+  <View className="rounds-bar">
+    <Header size="5" style="font-size: 14px; font-weight: 400; margin: 0" value="Accept only if the diagnosis is right and each ulcer has one tight box. This is an annotation aid, not a diagnostic device."/>
+    <View className="rounds-note"><Header size="5" style="font-size: 14px; margin: 0" value="$note"/></View>
+  </View>
+  <View className="rounds-bar">
+    <Choices name="diagnosis" toName="image" choice="single-radio" showInline="true">
+      <Choice value="ulcer" hotkey="2"/>
+      <Choice value="healthy" hotkey="3"/>
+    </Choices>
+    <Header size="5" style="font-size: 14px; margin: 0" value="A accept · D discard · F flip diagnosis · H hide · drag to add a box · click a box to move it, Backspace deletes it"/>
+    <RectangleLabels name="box" toName="image" smart="false" opacity="0" strokeWidth="3" canRotate="false">
+      <Label value="ulcer" html="box" background="#ca9a00" hotkey="1"/>
+    </RectangleLabels>
+    <Header size="5" style="font-size: 14px; font-weight: 400; margin: 0" value="$name"/>
+  </View>
+  <!-- Keep the photo on the left: centred, the editor ignores drawing near its right edge. -->
+  <Image name="image" value="$image" zoom="true" zoomControl="true" rotateControl="false"
+         defaultZoom="fit" maxWidth="100%" maxHeight="calc(100vh - 190px)"/>
+</View>

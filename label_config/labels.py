@@ -1,0 +1,103 @@
+"""A label is what is said about one photo: a mask or, for foot ulcers, a finding."""
+
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import astuple, dataclass
+from typing import TypeAlias, TypeVar
+
+import numpy as np
+
+from label_config.configs import Task
+from label_config.shapes import Box, Mask, Size, empty_mask, region_boxes, resize_mask, size_of
+
+LEAST_ULCER = 25
+"""Smaller regions of a mask, in pixels, get no box."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    size: Size
+    """Of the picture whose pixels the boxes count."""
+    ulcer: bool
+    boxes: tuple[Box, ...] = ()
+    """An ulcer has none only where its source gives the diagnosis alone."""
+
+    @classmethod
+    def of(cls, size: Size, ulcer: bool, boxes: Iterable[Box]) -> "Finding":
+        """With boxes cut to the picture, rounded and sorted, so that equal findings are equal."""
+        inside = (box.within(size) for box in boxes)
+        rounded = {tuple(round(float(side), 2) for side in astuple(box)) for box in inside}
+        return cls(size, ulcer, tuple(Box(*box) for box in sorted(rounded) if min(box[2:]) > 0))
+
+    @classmethod
+    def of_mask(cls, mask: Mask) -> "Finding":
+        boxes = region_boxes(mask, LEAST_ULCER) or region_boxes(mask)[:1]
+        return cls.of(size_of(mask), bool(boxes), boxes)
+
+    @property
+    def diagnosis(self) -> str:
+        return "ulcer" if self.ulcer else "healthy"
+
+    @property
+    def located(self) -> bool:
+        return bool(self.boxes) or not self.ulcer
+
+
+Label: TypeAlias = Mask | Finding
+L = TypeVar("L", bound=Label)
+
+
+def empty_label(task: Task, size: Size) -> Label:
+    return Finding(size, ulcer=False) if task == Task.DFU else empty_mask(size)
+
+
+def is_empty(label: Label) -> bool:
+    return not (label.ulcer if isinstance(label, Finding) else label.any())
+
+
+def as_mask(label: Label) -> Mask:
+    """A mask as it is, or a finding's boxes, filled."""
+    if not isinstance(label, Finding):
+        return label
+    mask = empty_mask(label.size)
+    for box in label.boxes:
+        mask[box.slices] = True
+    return mask
+
+
+def resize_label(label: Label, size: Size) -> Label:
+    if not isinstance(label, Finding):
+        return resize_mask(label, size)
+    across, down = size[0] / label.size[0], size[1] / label.size[1]
+    return Finding.of(size, label.ulcer, (box.scaled(across, down) for box in label.boxes))
+
+
+def encode_label(label: Label) -> bytes:
+    """JSON. A mask is the lengths of its runs, row by row, starting with the background's."""
+    if isinstance(label, Finding):
+        boxes = [astuple(box) for box in label.boxes]
+        return json.dumps({"size": label.size, "ulcer": label.ulcer, "boxes": boxes}).encode()
+    edges = np.flatnonzero(np.diff(label.ravel(), prepend=False))
+    runs = np.diff(edges, prepend=0, append=label.size).tolist()
+    return json.dumps({"size": size_of(label), "runs": runs}, separators=(",", ":")).encode()
+
+
+def decode_label(content: bytes) -> Label:
+    stored = json.loads(content)
+    width, height = stored["size"]
+    if "runs" in stored:
+        values = np.arange(len(stored["runs"])) % 2 == 1
+        return np.repeat(values, stored["runs"]).reshape(height, width)
+    return Finding.of((width, height), stored["ulcer"], (Box(*box) for box in stored["boxes"]))
+
+
+def names_health(name: str) -> bool:
+    """Whether a class that someone else named, in a file or a project, means no wound."""
+    return bool(
+        re.search(r"healthy|normal skin|^normal|healed|^no(n|t|\b|_)|negative", name.lower())
+    )
+
+
+def names_a_wound(name: str) -> bool:
+    return bool(re.search(r"wound|ulcer|dfu|lesion", name.lower())) and not names_health(name)

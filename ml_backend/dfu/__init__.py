@@ -1,0 +1,1 @@
+"""Diabetic foot ulcers: the default detector, and how findings are scored."""

@@ -1,0 +1,1 @@
+"""Rounds on RQ workers."""
