@@ -95,7 +95,7 @@ def union(masks: Iterable[Mask], size: Size) -> Mask:
 
 
 def bounding_box(mask: Mask) -> Box:
-    return Box(*cv2.boundingRect(mask.astype(np.uint8)))
+    return Box(*cv2.boundingRect(mask.view(np.uint8)))
 
 
 def regions(mask: Mask, min_area: float = 1, most: int = 64) -> list[Mask]:
@@ -108,9 +108,11 @@ def regions(mask: Mask, min_area: float = 1, most: int = 64) -> list[Mask]:
 
 def region_boxes(mask: Mask, min_area: float = 1) -> list[Box]:
     """The bounding box of every 8-connected part, largest first."""
-    stats = cv2.connectedComponentsWithStats(mask.astype(np.uint8))[2][1:].tolist()
+    if not (near := bounding_box(mask)).width:
+        return []
+    stats = cv2.connectedComponentsWithStats(mask[near.slices].view(np.uint8))[2][1:].tolist()
     stats.sort(key=lambda row: -row[cv2.CC_STAT_AREA])
-    return [Box(*row[:4]) for row in stats if row[cv2.CC_STAT_AREA] >= min_area]
+    return [Box(near.x + x, near.y + y, w, h) for x, y, w, h, area in stats if area >= min_area]
 
 
 def resize_mask(mask: Mask, size: Size) -> Mask:

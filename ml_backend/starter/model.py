@@ -11,7 +11,7 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from label_config.shapes import Box, Mask, Prompt, bounding_box, regions
+from label_config.shapes import Box, Mask, Prompt, bounding_box, region_boxes
 from ml_backend.models import sam
 from ml_backend.models.cleanup import SPECK, candidates, sigmoid
 from ml_backend.models.device import best_device, mixed_precision
@@ -49,7 +49,9 @@ class Starter:
         return sigmoid(self._logits(photo, photo_view(photo)))
 
     def describe(self, photo: Photo) -> Floats:
-        view = photo_view(photo)
+        return self.describe_view(photo_view(photo))
+
+    def describe_view(self, view: View) -> Floats:
         mean = view.codes.float().mean((0, 1)) * view.scales
         standard = (mean - self._decoder.mean.cpu()) / self._decoder.deviation.cpu()
         return torch.nn.functional.normalize(standard, dim=0).numpy()
@@ -61,6 +63,9 @@ class Starter:
         """SAM is better on large wounds. On small ones it sees too few pixels."""
         if prompt.box and max(prompt.box.width, prompt.box.height) > SMALL_BOX * max(photo.size):
             return prompted_mask(sam.prompted_logits(photo, prompt), prompt)
+        return self.own_outline(photo, prompt)
+
+    def own_outline(self, photo: Photo, prompt: Prompt) -> Mask:
         whole = photo_view(photo)
         box = prompt.box or bounding_box(prompted_mask(self._logits(photo, whole, prompt), prompt))
         view = photo_view(photo, close_up_window(box, whole.window))
@@ -86,17 +91,22 @@ class Starter:
         losses = train(decoder, draw, RETRAIN, training.seed, track)
         return type(self)(decoder), losses
 
-    def logits(self, photo: Photo) -> Floats:
+    def logits(self, photo: Photo, whole: View | None = None) -> Floats:
         """From the whole photo and its close-ups together."""
-        whole = photo_view(photo)
-        first = self._logits(photo, whole)
-        total, weight = np.zeros_like(first), np.zeros_like(first)
-        for window in _windows(first > -1, whole.window):
+        whole = whole or photo_view(photo)
+        logits = self._logits(photo, whole)
+        windows = _windows(logits > -1, whole.window)
+        pull, weight = np.zeros(logits.shape, np.float32), np.zeros(logits.shape, np.float32)
+        for window in windows:
             inside, trust = window.slices, _trust(window, whole.window)
-            total[inside] += self._window_logits(photo_view(photo, window)) * trust
+            pull[inside] += (
+                self._window_logits(photo_view(photo, window)) - logits[inside]
+            ) * trust
             weight[inside] += trust
-        share = CLOSE_UP_WEIGHT / np.maximum(weight, 1)
-        return first + share * (total - weight * first)
+        for inside in (window.slices for window in windows):
+            logits[inside] += CLOSE_UP_WEIGHT * pull[inside] / np.maximum(weight[inside], 1)
+            pull[inside] = 0  # Windows may overlap.
+        return logits
 
     def _logits(self, photo: Photo, view: View, prompt: Prompt = Prompt()) -> Floats:
         logits = np.full(photo.size[::-1], BACKGROUND, np.float32)
@@ -113,8 +123,8 @@ class Starter:
 
 
 def _windows(mask: Mask, content: Box) -> list[Box]:
-    wounds = regions(mask, min_area=SPECK * mask.size / 2, most=CLOSE_UPS)
-    return list(dict.fromkeys(close_up_window(bounding_box(wound), content) for wound in wounds))
+    wounds = region_boxes(mask, SPECK * mask.size / 2)[:CLOSE_UPS]
+    return list(dict.fromkeys(close_up_window(wound, content) for wound in wounds))
 
 
 def _trust(window: Box, content: Box) -> Floats:
