@@ -27,7 +27,7 @@ _PATIENT = "(patient|pat|pt|animal|pet|subject|participant)"
 _WOUND = "(wound|ulcer|lesion)"
 _VISIT = f"({_PHOTO}|visit|exam|examination|assessment|capture)"
 HEADERS = {
-    "photo": (f"{_PHOTO}?(file|path)(name|path)?s?", f"{_PHOTO}(name)?", _PHOTO + _ID),
+    "photo": (f"({_PHOTO})?(file|path)(name|path)?s?", f"{_PHOTO}(name)?", _PHOTO + _ID),
     "patient": (_PATIENT + _ID, "mrn|pid", _PATIENT, f"case{_ID}?", f"{_PATIENT}name"),
     "wound": (_WOUND + _ID, f"{_WOUND}(name)?", f"({_WOUND}|body)(site|location)"),
     "species": (f"{_PATIENT}?species", "animaltype"),
