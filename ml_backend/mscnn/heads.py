@@ -1,0 +1,154 @@
+"""What the fused features feed: the diagnosis, and torchvision's Faster R-CNN for the boxes."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from torchvision.models.detection.anchor_utils import AnchorGenerator
+from torchvision.models.detection.faster_rcnn import FastRCNNPredictor
+from torchvision.models.detection.image_list import ImageList
+from torchvision.models.detection.roi_heads import RoIHeads
+from torchvision.models.detection.rpn import RegionProposalNetwork, RPNHead
+from torchvision.ops import roi_align
+
+from ml_backend.models.device import mixed_precision
+from ml_backend.mscnn.extractors import Extractor, Features
+from ml_backend.mscnn.preparation import SIDE
+
+CHANNELS = 128
+ROI_CELLS = 4
+ROI_VALUES = 512
+ANCHOR_SIDES = (14, 28, 56, 112)
+ANCHOR_SHAPES = (0.5, 1.0, 2.0)
+
+
+class Target(NamedTuple):
+    ulcer: bool
+    corners: Tensor | None
+    """On the prepared picture. None teaches the diagnosis alone."""
+
+
+class Heads(nn.Module):
+    """Regions are found on the last extractor's grid: VGG16's, unless ResNet50 runs alone."""
+
+    def __init__(self, extractors: Mapping[str, Extractor]) -> None:
+        super().__init__()
+        *_, last = extractors.values()
+        self.diagnosis = nn.Sequential(
+            nn.Dropout(0.2), nn.Linear(sum(each.pooled_values for each in extractors.values()), 2)
+        )
+        self.neck = nn.Sequential(
+            nn.GroupNorm(1, last.grid_channels, affine=False),
+            nn.Dropout2d(0.2),
+            nn.ConvTranspose2d(last.grid_channels, CHANNELS, 2, stride=2),
+            nn.ReLU(),
+        )
+        self.regions = RegionProposalNetwork(
+            AnchorGenerator((ANCHOR_SIDES,), (ANCHOR_SHAPES,)),
+            _RegionScores(CHANNELS, len(ANCHOR_SIDES) * len(ANCHOR_SHAPES)),
+            fg_iou_thresh=0.7,
+            bg_iou_thresh=0.3,
+            batch_size_per_image=128,
+            positive_fraction=0.5,
+            pre_nms_top_n={"training": 200, "testing": 200},
+            post_nms_top_n={"training": 48, "testing": 48},
+            nms_thresh=0.7,
+        )
+        context = extractors["resnet"].pooled_values if "resnet" in extractors else 0
+        predictor = FastRCNNPredictor(ROI_VALUES // 2, num_classes=2)
+        # Until it has seen boxes, the detector finds none.
+        predictor.cls_score.bias.data = torch.tensor([2.0, -2.0])
+        self.boxes = RoIHeads(
+            _Fusion(context),
+            nn.ReLU(),
+            predictor,
+            fg_iou_thresh=0.5,
+            bg_iou_thresh=0.5,
+            batch_size_per_image=32,
+            positive_fraction=0.25,
+            bbox_reg_weights=None,
+            score_thresh=0.05,
+            nms_thresh=0.2,
+            detections_per_img=10,
+        )
+
+    def loss(self, features: Mapping[str, Features], targets: Sequence[Target]) -> Tensor:
+        logits = self.diagnosis(fused(features))
+        truth = torch.tensor([int(target.ulcer) for target in targets], device=logits.device)
+        loss = functional.cross_entropy(logits, truth)
+        located = {n: t.corners for n, t in enumerate(targets) if t.corners is not None}
+        if not located:
+            return loss
+        rows = list(located)
+        some = {name: Features(f.grid[rows], f.pooled[rows]) for name, f in features.items()}
+        boxes = [corners.to(logits.device) for corners in located.values()]
+        wanted = [{"boxes": each, "labels": truth.new_ones(len(each))} for each in boxes]
+        return sum(self._detect(some, wanted)[1].values(), loss)
+
+    def forward(self, features: Mapping[str, Features]) -> tuple[float, Tensor, Tensor]:
+        """For one photo: the chance of an ulcer, and corners with their scores, best first."""
+        (found,), _ = self._detect(features, None)
+        chance = self.diagnosis(fused(features)).softmax(1)[0, 1]
+        return float(chance), found["boxes"], found["scores"]
+
+    def _detect(
+        self, features: Mapping[str, Features], wanted: list[dict[str, Tensor]] | None
+    ) -> tuple[list[dict[str, Tensor]], dict[str, Tensor]]:
+        *_, last = features.values()
+        with mixed_precision():
+            grid = self.neck(last.grid).float()
+        sizes = [(SIDE, SIDE)] * len(grid)
+        pictures = ImageList(grid.new_empty(len(grid), 0, SIDE, SIDE), sizes)
+        regions, region_losses = self.regions(pictures, {"grid": grid}, wanted)
+        context = _standard(features["resnet"].pooled) if "resnet" in features else None
+        found, box_losses = self.boxes((grid, context), regions, sizes, wanted)
+        return found, region_losses | box_losses
+
+
+def fused(features: Mapping[str, Features]) -> Tensor:
+    """Photos x (2048 + 512), or one extractor's share. The region is the whole picture."""
+    return torch.cat([_standard(each.pooled) for each in features.values()], 1)
+
+
+def _standard(values: Tensor) -> Tensor:
+    return functional.layer_norm(values, values.shape[1:])
+
+
+class _RegionScores(RPNHead):  # type: ignore[misc]
+    """Answers in float32: torchvision decodes boxes in the precision that it is given."""
+
+    def forward(self, grids: list[Tensor]) -> tuple[list[Tensor], list[Tensor]]:
+        with mixed_precision():
+            (scores,), (shifts,) = super().forward(grids)
+        return [scores.float()], [shifts.float()]
+
+
+class _Fusion(nn.Module):
+    """A dense layer on each region's 512 values joined to the photo's 2048 from ResNet50.
+
+    It is split in two, so that the photo's part is worked out once and not for every region.
+    """
+
+    def __init__(self, context_values: int) -> None:
+        super().__init__()
+        self.values = nn.Sequential(
+            nn.Flatten(), nn.Linear(CHANNELS * ROI_CELLS**2, ROI_VALUES), nn.ReLU()
+        )
+        self.of_region = nn.Linear(ROI_VALUES, ROI_VALUES // 2)
+        if context_values:
+            layer = nn.Linear(context_values, ROI_VALUES // 2, bias=False)
+            self.of_photo = nn.Sequential(nn.Dropout(0.5), layer)
+
+    def forward(
+        self, features: tuple[Tensor, Tensor | None], regions: list[Tensor], _sizes: object
+    ) -> Tensor:
+        grid, context = features
+        cells = roi_align(grid, regions, ROI_CELLS, grid.shape[-1] / SIDE, 1, aligned=True)
+        with mixed_precision():
+            joined = self.of_region(self.values(cells)).float()
+        if context is None:
+            return joined
+        counts = torch.tensor([len(each) for each in regions], device=grid.device)
+        return joined + self.of_photo(context).repeat_interleave(counts, 0) / 8

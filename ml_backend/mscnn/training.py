@@ -1,0 +1,146 @@
+"""The two ways to train the multi-scale CNN: the paper's recipe, and a fast one."""
+
+import io
+import math
+import time
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+
+import numpy as np
+import torch
+from torch import nn
+
+from label_config.labels import Finding
+from label_config.shapes import Box
+from ml_backend.files import write_atomically
+from ml_backend.models.device import best_device, mixed_precision
+from ml_backend.models.interface import Example, Training, draw_examples
+from ml_backend.mscnn.extractors import Extractor, Features, as_batch, frozen_features
+from ml_backend.mscnn.heads import Heads, Target
+from ml_backend.mscnn.preparation import Preparation, boxes_to_corners
+from ml_backend.progress import Track
+
+PAPER_EPOCHS = 35
+PAPER_BATCH = 32
+PAPER_RATE = 1e-4
+PAPER_LEAST_RATE = 1e-5
+PAPER_DECAY = 1e-5
+AT_ONCE = 8
+"""A batch goes through the network in parts of this size, which bounds the memory."""
+
+FAST_BATCH = 4
+FAST_RATE = 1e-3
+FAST_EPOCHS = 15
+FAST_STEPS = range(100, 1001)
+
+
+def train_as_published(
+    extractors: Mapping[str, Extractor],
+    heads: Heads,
+    preparation: Preparation,
+    examples: Sequence[Example[Finding]],
+    training: Training,
+    track: Track,
+) -> list[float]:
+    """Every layer, for whole epochs. Returns each epoch's mean loss."""
+    network = nn.ModuleDict({**extractors, "heads": heads}).train()
+    optimiser = torch.optim.RMSprop(network.parameters(), alpha=0.9, eps=1e-7)  # As in Keras.
+    prepared = lru_cache(maxsize=5000)(lambda index: preparation(examples[index].photo.pixels()))
+    findings, losses = [example.label() for example in examples], []
+    boxed, last = any(each.boxes for each in findings), training.epochs or PAPER_EPOCHS
+
+    def take_step(batch: list[int], rate: float) -> float:
+        total = 0.0
+        for start in range(0, len(batch), AT_ONCE):
+            part = batch[start : start + AT_ONCE]
+            pictures = as_batch([prepared(index)[0] for index in part])
+            with mixed_precision():
+                features = {name: extractor(pictures) for name, extractor in extractors.items()}
+            targets = [target_of(findings[index], prepared(index)[1], boxed) for index in part]
+            (loss := heads.loss(features, targets) * len(part) / len(batch)).backward()
+            total += loss.item()
+        optimiser.param_groups[0]["lr"] = rate
+        optimiser.step()
+        optimiser.zero_grad()
+        return total
+
+    for extractor in extractors.values():
+        extractor.origin.zero_()
+    if training.checkpoint and training.checkpoint.exists():
+        saved = torch.load(training.checkpoint, map_location=best_device(), weights_only=True)
+        network.load_state_dict(saved["network"])
+        optimiser.load_state_dict(saved["optimiser"])
+        losses = saved["losses"]
+        training.say(f"Resuming after epoch {len(losses)} of {last}.")
+    epochs, started = range(len(losses), last), time.monotonic()
+    starts = range(0, len(examples), PAPER_BATCH)
+    for epoch in track(epochs, "Training"):
+        rng = np.random.default_rng([training.seed, epoch])
+        torch.manual_seed(int(rng.integers(2**31)))
+        order = rng.permutation(len(examples)).tolist()
+        steps = [
+            take_step(order[start : start + PAPER_BATCH], paper_rate(losses, step))
+            for step, start in enumerate(starts, epoch * len(starts))
+        ]
+        losses.append(float(np.mean(steps)))
+        if training.checkpoint:
+            state = {"network": network.state_dict(), "optimiser": optimiser.state_dict()}
+            torch.save({**state, "losses": losses}, buffer := io.BytesIO())
+            write_atomically(training.checkpoint, buffer.getvalue())
+        if epoch == epochs[0]:
+            minutes = math.ceil((time.monotonic() - started) * (len(epochs) - 1) / 60)
+            resumes = " If it is stopped, the same command resumes." if training.checkpoint else ""
+            training.say(f"The paper's recipe needs about {minutes} more min here.{resumes}")
+    return losses
+
+
+def paper_rate(losses: Sequence[float], step: int) -> float:
+    """A fifth after each 5 epochs with no better loss, and Keras's decay by the step."""
+    rate, best, waited = PAPER_RATE, math.inf, 0
+    for loss in losses:
+        best, waited = (loss, 0) if loss < best else (best, waited + 1)
+        if waited == 5:
+            rate, waited = max(rate * 0.2, PAPER_LEAST_RATE), 0
+    return rate / (1 + PAPER_DECAY * step)
+
+
+def train_fast(
+    extractors: Mapping[str, Extractor],
+    heads: Heads,
+    preparation: Preparation,
+    examples: Sequence[Example[Finding]],
+    training: Training,
+    track: Track,
+) -> list[float]:
+    """The heads alone, for a bounded number of steps. Returns each step's loss."""
+    steps = min(max(FAST_EPOCHS * len(examples) // FAST_BATCH, FAST_STEPS[0]), FAST_STEPS[-1])
+    findings = [example.label() for example in examples]
+    boxed = any(each.boxes for each in findings)
+
+    @lru_cache(maxsize=800)
+    def lesson(index: int) -> tuple[dict[str, Features], Target]:
+        features, window = frozen_features(extractors, preparation, examples[index].photo)
+        return features, target_of(findings[index], window, boxed)
+
+    optimiser = torch.optim.AdamW(heads.train().parameters(), weight_decay=0.05, fused=True)
+    rng, losses = np.random.default_rng(training.seed), []
+    torch.manual_seed(training.seed)
+    for step in track(range(steps), "Training"):
+        optimiser.param_groups[0]["lr"] = FAST_RATE * min((step + 1) / 20, 1) * (1 - step / steps)
+        photos, targets = zip(*map(lesson, draw_examples(rng, examples, FAST_BATCH)), strict=True)
+        batch = {name: _joined([photo[name] for photo in photos]) for name in extractors}
+        (loss := heads.loss(batch, targets)).backward()
+        optimiser.step()
+        optimiser.zero_grad()
+        losses.append(loss.item())
+    return losses
+
+
+def target_of(finding: Finding, window: Box, boxed: bool) -> Target:
+    """Unless some photo of the set is `boxed`, healthy ones would teach only to find nothing."""
+    located = boxed and finding.located
+    return Target(finding.ulcer, boxes_to_corners(finding.boxes, window) if located else None)
+
+
+def _joined(photos: Sequence[Features]) -> Features:
+    return Features(*(torch.cat(parts) for parts in zip(*photos, strict=True)))
