@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import date, datetime
 
@@ -51,6 +51,16 @@ def date_orders(header: str, column: Iterable[str]) -> list[str]:
             break
         orders = [order for order in orders if _date(cell, order)] or orders
     return orders
+
+
+def may_be_swapped(column: Sequence[str]) -> bool:
+    """Excel converts 03/02/2027 in its own order, and leaves as text what has no 31st month."""
+    converted = [found for cell in column if (found := re.match(r"\d{4}-(\d\d)-(\d\d)", cell))]
+    return (
+        any(re.match(r"\d\d?\W\d\d?\W\d\d", cell) for cell in column)
+        and all(int(found[2]) <= 12 for found in converted)
+        and any(found[1] != found[2] for found in converted)
+    )
 
 
 def read_date(cell: str, orders: Iterable[str]) -> str | None:

@@ -1,47 +1,44 @@
 """Find the photos in a folder, and the mask that belongs to each."""
 
 import os
+import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
 from label_config.shapes import Mask, Size, size_of
 from ml_backend.errors import UnreadablePhoto, UserError
-from ml_backend.photos.reading import read_mask
+from ml_backend.photos.reading import UNSUPPORTED, looks_like_a_photo, read_mask
 
-SUFFIXES = frozenset(
-    {".jpg", ".jpeg", ".jfif", ".png", ".heic", ".heif", ".tif", ".tiff", ".webp", ".bmp", ".avif"}
+JPEG_SUFFIXES = {".jpg", ".jpeg", ".jpe", ".jfif", ".mpo"}
+HEIF_SUFFIXES = {".heic", ".heif", ".hif", ".avif"}
+SUFFIXES = frozenset({*JPEG_SUFFIXES, *HEIF_SUFFIXES, ".png", ".tif", ".tiff", ".webp", ".bmp"})
+LITTER = re.compile(
+    r"\.|(__macosx|@eadir|@__thumb|[$#@]recycle(\.bin)?|lost\+found|system volume information)$",
+    re.IGNORECASE,
 )
-LITTER = (".", "__MACOSX", "@eaDir", "$RECYCLE.BIN")
 WORKSPACE_MARKER = "ledger.sqlite3"
 OUTPUT_MARKERS = ({"manifest.json", "DATA_CARD.md"}, {"predictions.json", "masks"})
 
 
 def find_photos(source: Path, *, outside: Path | None = None) -> dict[str, Path]:
-    """Photos by their path below `source`. Workspaces, exports and `outside` are passed over."""
-    if source.is_file():
-        return {_spelling(source.name): source}
-    if not source.is_dir():
-        raise UserError(f"There is no folder {source}. Check the path.")
-    found = {}
-    for parent, folders, files in os.walk(source):
-        output = any(marker <= {*folders, *files} for marker in OUTPUT_MARKERS)
-        if (
-            (output and source != Path(parent))
-            or WORKSPACE_MARKER in files
-            or (outside and Path(parent).resolve() == outside.resolve())
-        ):
-            folders.clear()
-            continue
-        passed_over = {"masks"} if output else set()
-        folders[:] = [n for n in folders if not n.startswith(LITTER) and n not in passed_over]
-        for path in (Path(parent, name) for name in files if not name.startswith(LITTER)):
-            if path.suffix.lower() in SUFFIXES:
-                found[_spelling(path.relative_to(source).as_posix())] = path
-    if not found:
+    """Photos by their path below `source`. Workspaces, exports and `outside` are passed over.
+
+    Files of unsupported kinds and folders that cannot be listed are among them, so that reading
+    them names the cause.
+    """
+    try:
+        if source.is_file():
+            return {_spelling(source.name): source}
+        if not source.is_dir():
+            raise UserError(f"There is no folder {source}. Check the path.")
+        paths = list(_walk(source, (), outside.resolve() if outside else None))
+    except OSError as error:
+        raise UserError(f"{source} cannot be read ({error.strerror}). Check the path.") from error
+    if not paths:
         raise UserError(f"{source} holds no photos. Name a folder of JPEG, PNG or HEIC files.")
-    return dict(sorted(found.items()))
+    return dict(sorted((_spelling(path.relative_to(source).as_posix()), path) for path in paths))
 
 
 def folded(name: str) -> str:
@@ -52,9 +49,11 @@ def folded(name: str) -> str:
 def mask_names(names: Sequence[str]) -> dict[str, str]:
     """`a/1.jpg` has the mask `a/1.png`. Photos that would share a mask keep their suffix."""
     short = {name: str(PurePosixPath(name).with_suffix(".png")) for name in names}
-    uses = Counter(folded(mask) for name in names for mask in {short[name], f"{name}.png"})
+    uses = Counter(
+        folded(mask) for name in filter(_supported, names) for mask in {short[name], f"{name}.png"}
+    )
     return {
-        name: mask if uses[folded(mask)] == 1 else f"{name}.png" for name, mask in short.items()
+        name: mask if uses[folded(mask)] <= 1 else f"{name}.png" for name, mask in short.items()
     }
 
 
@@ -76,29 +75,33 @@ def find_masks(names: Sequence[str], folder: Path) -> dict[str, Path]:
 def match_names(written: Sequence[str], names: Sequence[str]) -> dict[int, str]:
     """The photo that each entry of a file means, by index, where it can mean only one.
 
-    An entry may have more folders than the photo's name or fewer, and either kind of slash.
+    An entry may have more folders than the photo's name or fewer, either kind of slash, another
+    letter case and no suffix. A photo goes to the entries whose folders are nearest to its own.
     """
-    exact, endings = {folded(name): name for name in names}, defaultdict(list)
+    whole, ending = defaultdict(list), defaultdict(list)
     for name in names:
-        for ending in _endings(name):
-            endings[ending].append(name)
-    best: dict[str, list[tuple[int, int]]] = defaultdict(list)
+        parts = _parts(name)
+        bare = [(*parts[:-1], PurePosixPath(parts[-1]).stem)] if _supported(name) else []
+        for spelling in {parts, *bare}:
+            whole[spelling].append(name)
+            for start in range(1, len(spelling)):
+                ending[spelling[start:]].append(name)
+    claims: dict[str, list[tuple[int, tuple[str, ...], int]]] = defaultdict(list)
     for index, entry in enumerate(written):
-        tails = _endings(entry.strip().replace("\\", "/")) or [""]
-        meant = [exact[tail] for tail in tails if tail in exact][:1]
-        if tails[0] not in exact:
-            meant = endings.get(tails[0]) or meant
+        parts = _parts(entry)
+        tails = (whole.get(parts[start:]) for start in range(1, len(parts)))
+        meant = whole.get(parts) or ending.get(parts) or next(filter(None, tails), [])
+        if len(meant) > 1:  # Letter case may tell them apart.
+            meant = [n for n in meant if f"/{entry}".replace("\\", "/").endswith(f"/{n}")]
         if len(meant) == 1:
-            best[meant[0]].append((abs(len(tails) - len(_endings(meant[0]))), index))
-    closest = {
-        name: [i for gap, i in found if gap == min(found)[0]] for name, found in best.items()
-    }
-    return {
-        index: name
-        for name, indices in closest.items()
-        for index in indices
-        if len({folded(written[other].strip()) for other in indices}) == 1
-    }
+            claims[meant[0]].append((abs(len(parts) - len(_parts(meant[0]))), parts[:-1], index))
+    matched = {}
+    for name, rivals in claims.items():
+        least = min(rivals)[0]
+        nearest = {index: folders for gap, folders, index in rivals if gap == least}
+        if len(set(nearest.values())) == 1:
+            matched |= dict.fromkeys(nearest, name)
+    return dict(sorted(matched.items()))
 
 
 def read_mask_for(path: Path, size: Size) -> Mask:
@@ -109,9 +112,42 @@ def read_mask_for(path: Path, size: Size) -> Mask:
     return mask
 
 
-def _endings(name: str) -> list[str]:
-    parts = PurePosixPath(folded(name)).parts
-    return ["/".join(parts[start:]) for start in range(len(parts))]
+def _walk(folder: Path, above: tuple[Path, ...], outside: Path | None) -> Iterator[Path]:
+    """Links are followed, but not back to a folder `above` or to one that holds it."""
+    real = folder.resolve()
+    if real == outside or any(each.is_relative_to(real) for each in above):
+        return
+    names = set(os.listdir(folder))
+    output = any(marker <= names for marker in OUTPUT_MARKERS)
+    if WORKSPACE_MARKER in names or (output and above):
+        return
+    for name in names - {"masks"} if output else names:
+        if LITTER.match(name):
+            continue
+        path = folder / name
+        try:
+            if path.is_dir():
+                yield from _walk(path, (*above, real), outside)
+            elif _is_photo(path):
+                yield path
+        except OSError:
+            yield path
+
+
+def _is_photo(path: Path) -> bool:
+    suffix = path.suffix.lower()
+    if re.fullmatch(r"\.[a-z0-9_]*[a-z][a-z0-9_]*", suffix):
+        return suffix in SUFFIXES or suffix in UNSUPPORTED
+    return looks_like_a_photo(path) if path.is_file() else not path.exists()
+
+
+def _supported(name: str) -> bool:
+    return PurePosixPath(name).suffix.lower() not in UNSUPPORTED
+
+
+def _parts(name: str) -> tuple[str, ...]:
+    parts = re.split(r"[/\\]", folded(name))
+    return tuple(part.strip() for part in parts if part.strip() not in ("", ".")) or ("/",)
 
 
 def _spelling(name: str) -> str:

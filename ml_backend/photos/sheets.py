@@ -11,6 +11,7 @@ from ml_backend.errors import UserError
 from ml_backend.photos.cells import (
     BadCell,
     date_orders,
+    may_be_swapped,
     read_date,
     read_scale,
     read_text,
@@ -115,7 +116,12 @@ def _rows(path: Path, table: Table, warn: Callable[[str], None]) -> Iterator[_Ro
     def cell(row: list[str], field: str) -> str:
         return row[columns[field]] if columns.get(field, len(row)) < len(row) else ""
 
-    orders = date_orders(cell(table.header, "date"), (cell(r, "date") for r in table.rows.values()))
+    dates = [cell(row, "date") for row in table.rows.values()]
+    orders = date_orders(cell(table.header, "date"), dates)
+    if table.tab and may_be_swapped(dates):
+        warn(
+            f"{where} mixes date cells and text: Excel may have swapped day and month. Check them."
+        )
     dated = cache(partial(read_date, orders=orders))
 
     def details(row: list[str]) -> Details:

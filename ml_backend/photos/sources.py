@@ -1,13 +1,17 @@
 """Labels that exist already: a folder of masks, a COCO file, or class folders."""
 
+import json
+import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import astuple, dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
-from pydantic import BaseModel, FiniteFloat, ValidationError
+import numpy as np
+from pydantic import BaseModel, FiniteFloat, ValidationError, model_validator
 
 from label_config.configs import Task
 from label_config.labels import Finding, Label, names_a_wound, names_health
@@ -18,29 +22,46 @@ from ml_backend.photos.folders import find_masks, folded, match_names, read_mask
 Reader: TypeAlias = Callable[[Size], Label]
 """Gives one photo's label, at the size of its upright original."""
 
-CLASSES = {"ulcer": True, "healthy": False}
+CLASSES = {
+    True: r"abnormal( skin)?|(diabetic )?(foot )?ulcers?",
+    False: r"(healthy|normal)( skin| foot| feet)?|(no|non|not) ?ulcers?",
+}
+"""Whole names only, so that a folder such as `ulcer clinic` labels nothing."""
 
 
-class _Image(BaseModel):
-    id: int | str
+class _Record(BaseModel, coerce_numbers_to_str=True):
+    """Tools write the same id as 1 and as "1"."""
+
+
+class _Image(_Record):
+    id: str
     file_name: str
     width: int | None = None
     height: int | None = None
     diagnosis: str | None = None
 
 
-class _Annotation(BaseModel):
-    image_id: int | str
-    category_id: int | str | None = None
+class _Annotation(_Record):
+    image_id: str
+    category_id: str | None = None
     bbox: tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat]
 
+    @model_validator(mode="before")
+    @classmethod
+    def _box_the_polygons(cls, given: Any) -> Any:
+        with suppress(AttributeError, KeyError, TypeError, ValueError):  # Reported as no bbox.
+            if not given.get("bbox"):
+                points = np.concatenate(given["segmentation"]).reshape(-1, 2)
+                return given | {"bbox": [*points.min(0).tolist(), *np.ptp(points, 0).tolist()]}
+        return given
 
-class _Category(BaseModel):
-    id: int | str
+
+class _Category(_Record):
+    id: str
     name: str
 
 
-class _Coco(BaseModel):
+class _Coco(_Record):
     images: list[_Image]
     annotations: list[_Annotation]
     categories: list[_Category] = []
@@ -62,11 +83,10 @@ class Labels:
         if self.masks:
             read = _boxes_of_mask if task == Task.DFU else read_mask_for
             return {n: partial(read, path) for n, path in find_masks(names, self.masks).items()}
-        found = {name: _classes(name) for name in names}
         readers: dict[str, Reader] = {
             name: partial(Finding, ulcer=kinds.pop())
-            for name, kinds in found.items()
-            if len(kinds) == 1
+            for name in names
+            if len(kinds := _classes(name)) == 1
         }
         if task == Task.DFU and readers:
             return readers
@@ -77,7 +97,14 @@ class Labels:
 
 
 def _classes(name: str) -> set[bool]:
-    return {CLASSES[part] for part in PurePosixPath(folded(name)).parent.parts if part in CLASSES}
+    """What a photo's folders call it. `Normal(Healthy skin)` must mean one class in both parts."""
+    found = set()
+    for folder in PurePosixPath(folded(name)).parent.parts:
+        parts = [" ".join(re.findall(r"[^\W\d_]+", part)) for part in folder.split("(")]
+        for ulcer, pattern in CLASSES.items():
+            if all(re.fullmatch(pattern, part) for part in parts):
+                found.add(ulcer)
+    return found
 
 
 def _boxes_of_mask(path: Path, size: Size) -> Finding:
@@ -85,37 +112,73 @@ def _boxes_of_mask(path: Path, size: Size) -> Finding:
 
 
 def _from_coco(names: Sequence[str], path: Path) -> dict[str, Reader]:
-    try:
-        coco = _Coco.model_validate_json(path.read_text("utf-8-sig", "replace"))
-    except ValidationError as error:
-        first = error.errors()[0]
-        cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}".lstrip(": ")
-        raise UserError(f"{path} is not a COCO file ({cause}). Export it again.") from error
-    kinds = {category.id: category.name for category in coco.categories}
-    used = {each.category_id for each in coco.annotations}
-    wanted = {kind for kind in used if names_a_wound(kinds.get(kind, "ulcer"))}  # type: ignore[arg-type]
-    if not wanted and len(used) > 1:
-        listed = ", ".join(kinds.values())
-        raise UserError(f"{path} has several categories ({listed}). Name the right one ulcer.")
-    wanted = wanted or {kind for kind in used if not names_health(kinds[kind])}  # type: ignore[index]
-    boxes = defaultdict(list)
+    coco = _read_coco(path)
+    wanted, boxes = _wound_categories(path, coco), defaultdict(list)
     for each in coco.annotations:
         if each.category_id in wanted:
             boxes[each.image_id].append(Box(*each.bbox))
-    matched = match_names([image.file_name for image in coco.images], names)
-    found: dict[str, Reader] = {
-        name: partial(_coco_finding, path, coco.images[index], boxes[coco.images[index].id])
-        for index, name in matched.items()
-    }
-    if not found:
+    entries = defaultdict(list)
+    for index, name in match_names([image.file_name for image in coco.images], names).items():
+        entries[name].append(coco.images[index])
+    if not entries:
         raise UserError(f"No file_name in {path} matches a photo, such as {names[0]}.")
-    return found
+    return {
+        name: partial(_coco_finding, path, images, [b for each in images for b in boxes[each.id]])
+        for name, images in entries.items()
+    }
 
 
-def _coco_finding(path: Path, image: _Image, boxes: list[Box], size: Size) -> Finding:
-    if (stated := (image.width or size[0], image.height or size[1])) != size:
-        sizes = "{}x{}, but the photo, upright, is {}x{}".format(*stated, *size)
-        raise UnreadablePhoto(f"{path} gives {image.file_name} as {sizes}. Correct the file.")
-    if boxes and image.diagnosis == "healthy":
-        raise UnreadablePhoto(f"{path} calls {image.file_name} healthy but boxes it. Remove one.")
-    return Finding.of(size, bool(boxes) or image.diagnosis == "ulcer", boxes)
+def _read_coco(path: Path) -> _Coco:
+    def refusal(cause: object) -> UserError:
+        return UserError(f"{path} is not a COCO file ({cause}). Export it again.")
+
+    try:
+        coco = _Coco.model_validate(json.loads(path.read_bytes()))
+    except OSError as error:
+        raise UserError(f"{path} cannot be read ({error.strerror}). Check the path.") from error
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = ".".join(map(str, first["loc"]))
+        raise refusal(f"{where}: {first['msg']}" if where else "it is not an object") from error
+    except (ValueError, RecursionError) as error:
+        raise refusal(error) from error
+    files: dict[str, str] = {}
+    for image in coco.images:
+        if files.setdefault(image.id, image.file_name) != image.file_name:
+            raise refusal(f"{files[image.id]} and {image.file_name} share the id {image.id}")
+    if strays := {each.image_id for each in coco.annotations} - files.keys():
+        raise refusal(f"an annotation has the image_id {min(strays)}, and no image does")
+    listed = {None, *(category.id for category in coco.categories)}
+    if coco.categories and (unlisted := {each.category_id for each in coco.annotations} - listed):
+        raise refusal(f"an annotation has the category_id {unlisted.pop()}, and no category does")
+    return coco
+
+
+def _wound_categories(path: Path, coco: _Coco) -> set[str | None]:
+    """Those named as wounds or, failing that, the only one in use that does not mean healthy."""
+    named = {None: "ulcer"} | {category.id: category.name for category in coco.categories}
+    used = {a.category_id: named.get(a.category_id, str(a.category_id)) for a in coco.annotations}
+    if wounds := {kind for kind, name in used.items() if names_a_wound(name)}:
+        return wounds
+    others = {kind for kind, name in used.items() if not names_health(name)}
+    if len(others) > 1:
+        listed = ", ".join(used.values())
+        raise UserError(f"{path} has several categories ({listed}). Name the right one ulcer.")
+    return others
+
+
+def _coco_finding(path: Path, images: list[_Image], boxes: list[Box], size: Size) -> Finding:
+    """`images` are the entries of one photo: some tools write one for each annotator."""
+    name, diagnoses = images[0].file_name, {folded(each.diagnosis or "") for each in images}
+    for image in images:
+        if (stated := (image.width or size[0], image.height or size[1])) != size:
+            sizes = "{}x{}, but the photo, upright, is {}x{}".format(*stated, *size)
+            raise UnreadablePhoto(f"{path} gives {name} as {sizes}. Correct the file.")
+    for box in boxes:
+        if max(astuple(box)) <= 1 or not Finding.of(size, True, [box]).boxes:
+            fix = "Give x, y, width and height in pixels, on the photo."
+            raise UnreadablePhoto(f"{path} gives {name} the box {list(astuple(box))}. {fix}")
+    ulcer = bool(boxes) or "ulcer" in diagnoses
+    if ulcer and "healthy" in diagnoses:
+        raise UnreadablePhoto(f"{path} calls {name} healthy but gives it an ulcer. Remove one.")
+    return Finding.of(size, ulcer, boxes)

@@ -4,8 +4,10 @@ import csv
 import io
 import re
 import zipfile
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import islice, product
 from pathlib import Path
 from typing import TypeAlias
@@ -72,7 +74,7 @@ def _csv_rows(path: Path, content: bytes, is_header: IsHeader) -> list[list[str]
         if not (separator := next(separators, None)):
             return []
         cells = text.count(separator) + max(text.count("\n"), text.count("\r"))
-        _limit(path, cells > MAX_CELLS, f"{MAX_CELLS:,} cells")
+        _limit_cells(path, cells)
         source = io.StringIO(text, newline="")
         for row in csv.reader(source, delimiter=separator, skipinitialspace=True, strict=True):
             rows.append([cell.strip() for cell in row])
@@ -100,14 +102,21 @@ def _tabs(path: Path, content: bytes) -> Iterator[tuple[str, list[list[str]]]]:
                 tab, merged = book.get_sheet_by_name(name, load_merged_cells=False), []
             last_row, last_column = tab.end or (0, 0)
             cells += (last_row + 1) * (last_column + 1)
-            _limit(path, cells > MAX_CELLS, f"{MAX_CELLS:,} cells")
+            _limit_cells(path, cells)
             values = tab.to_python(skip_empty_area=False, preserve_errors=True)
             rows = [[str(getattr(cell, "value", cell)).strip() for cell in row] for row in values]
             for (top, left), (bottom, _) in merged:
                 for row in rows[top + 1 : bottom + 1]:
                     row[left : left + 1] = rows[top][left : left + 1]
             yield name, rows
-    except (CalamineError, zipfile.BadZipFile, OSError) as error:
+    except (
+        CalamineError,
+        zipfile.BadZipFile,
+        zlib.error,
+        OSError,
+        EOFError,
+        RuntimeError,
+    ) as error:
         fix = "Save it again as .xlsx or CSV, with no password."
         raise UserError(f"{path} cannot be read as a workbook ({error}). {fix}") from error
 
@@ -117,6 +126,17 @@ def _limit_archive(path: Path, content: bytes) -> None:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         unpacked = sum(member.file_size for member in archive.infolist())
         _limit(path, unpacked > MAX_UNPACKED_BYTES, f"{MAX_UNPACKED_BYTES >> 20} MB unpacked")
+        for member in archive.infolist():
+            with archive.open(member) as file:
+                xml = file.read(member.file_size + 1)
+            columns = set(re.findall(rb'<c r="([A-Z]{1,3})\d+"[^>/]*>', xml))
+            rows = set(re.findall(rb'<c r="[A-Z]+(\d{1,9})"[^>/]*>', xml))
+            widths = (reduce(lambda n, letter: n * 26 + letter - 64, each, 0) for each in columns)
+            _limit_cells(path, max(widths, default=0) * max(map(int, rows), default=0))
+
+
+def _limit_cells(path: Path, cells: int) -> None:
+    _limit(path, cells > MAX_CELLS, f"{MAX_CELLS:,} cells, blank ones included")
 
 
 def _limit(path: Path, passed: bool, limit: str) -> None:
