@@ -95,7 +95,7 @@ def match_names(written: Sequence[str], names: Sequence[str]) -> dict[int, str]:
             meant = [n for n in meant if f"/{entry}".replace("\\", "/").endswith(f"/{n}")]
         if len(meant) == 1:
             claims[meant[0]].append((abs(len(parts) - len(_parts(meant[0]))), parts[:-1], index))
-    matched = {}
+    matched: dict[int, str] = {}
     for name, rivals in claims.items():
         least = min(rivals)[0]
         nearest = {index: folders for gap, folders, index in rivals if gap == least}

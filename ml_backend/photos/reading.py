@@ -51,7 +51,7 @@ UPRIGHT = {
     8: Image.Transpose.ROTATE_90,
 }
 """What each EXIF orientation asks for."""
-DAMAGE = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, struct.error)
+DAMAGE = (OSError, ValueError, LookupError, SyntaxError, EOFError, RuntimeError, struct.error)
 """What decoders raise."""
 
 register_heif_opener()
