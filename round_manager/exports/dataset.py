@@ -1,89 +1,105 @@
-"""Write the finished photos, their masks and a manifest, all or nothing."""
+"""Write the finished photos, their labels, a manifest and a data card, all or nothing."""
 
-import json
-from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
-from pathlib import Path, PurePosixPath
+from functools import partial
+from pathlib import Path
 from typing import Any
 
-from PIL import Image
-
-from label_config.shapes import Mask, region_boxes, resize_mask
+from label_config.configs import Task
+from label_config.labels import resize_label
 from ml_backend.errors import UserError
-from ml_backend.files import make_parent, new_folder
-from ml_backend.photos.folders import folded, mask_names
-from ml_backend.photos.reading import encode_mask, read_photo
+from ml_backend.files import new_folder
+from ml_backend.parallel import in_parallel
 from ml_backend.progress import Track
+from round_manager.exports import coco, csv, png, voc, yolo
+from round_manager.exports.card import data_card
+from round_manager.exports.entries import Entry, disguised, divided, finished_entries
+from round_manager.exports.formats import Format
+from round_manager.exports.geometry import regions_of
+from round_manager.exports.photos import write_photo
+from round_manager.exports.pseudonyms import Pseudonyms
+from round_manager.exports.splits import Split
+from round_manager.exports.writer import Writer
 from round_manager.workspace.folder import Workspace
-from round_manager.workspace.history import Finish, finished_labels
-from round_manager.workspace.ledger import Ledger
-from round_manager.workspace.records import Method, PhotoRow
 
 FORMAT = 1
-SAVE_OPTIONS: dict[str, dict[str, Any]] = {
-    **{suffix: {"quality": 95, "subsampling": 0} for suffix in (".jpg", ".jpeg")},
-    **{suffix: {"compression": "tiff_deflate"} for suffix in (".tif", ".tiff")},
-    ".png": {"compress_level": 3},
-    ".webp": {"quality": 95},
-    ".bmp": {},
+WRITERS: dict[Format, type[Writer]] = {
+    Format.PNG: png.Png,
+    Format.COCO: coco.Coco,
+    Format.YOLO: yolo.Yolo,
+    Format.VOC: voc.Voc,
+    Format.CSV: csv.Csv,
 }
 
 
-def export(workspace: Workspace, out: Path, track: Track) -> int:
+def export(
+    workspace: Workspace,
+    out: Path,
+    track: Track,
+    warn: Callable[[str], None],
+    form: Format | None = None,
+    split: Split | None = None,
+    pseudonymous: bool = False,
+) -> int:
     """Returns the number of photos written."""
-    ledger = workspace.ledger
-    finished = finished_labels(ledger.histories().values())
-    if not finished:
-        raise UserError("No photo is finished yet. Accept some masks, then export.")
-    models = {row.number: row.model for row in ledger.rounds()}
-    paths = defaultdict(list)
-    for name, photo_id in ledger.paths().items():
-        paths[photo_id].append(name)
-    names = {photo: _file_name(photo, ledger) for photo in finished}
-    masks = mask_names(list(names.values()))
-    records = []
+    form = form or (Format.COCO if workspace.task == Task.DFU else Format.PNG)
+    entries = finished_entries(workspace, warn)
+    if split:  # Before any photo is left out, so that every format gets the same split.
+        entries = divided(workspace, entries, split)
+    entries, notes = _fitting(entries, form)
+    if split:
+        notes += _empty_parts(entries, split)
     with new_folder(out) as draft:
-        for photo in track(list(finished), "Exporting"):
-            finish = finished[photo]
-            name, mask = names[photo], resize_mask(ledger.label(finish.label), photo.size)
-            pixels, _ = read_photo(workspace.original(photo.id), full_size=True)
-            target = make_parent(draft / "photos" / name)
-            Image.fromarray(pixels).save(target, **SAVE_OPTIONS[target.suffix.lower()])
-            make_parent(draft / "masks" / masks[name]).write_bytes(encode_mask(mask))
-            records.append(
-                {
-                    "photo": f"photos/{name}",
-                    "mask": f"masks/{masks[name]}",
-                    "id": photo.id,
-                    "other_paths": [path for path in paths[photo.id] if path != photo.name],
-                    **_shape(mask),
-                    **_provenance(finish, models),
-                }
-            )
-        manifest = json.dumps({"format": FORMAT, "photos": records}, indent=1, ensure_ascii=False)
-        (draft / "manifest.json").write_text(manifest, "utf-8")
+        if pseudonymous:
+            entries = disguised(entries, pseudonyms := Pseudonyms(workspace))
+            pseudonyms.write_key()
+        writer = WRITERS[form](draft, workspace.task, entries)
+        records = list(in_parallel(partial(_write, workspace, writer), entries, track, "Exporting"))
+        writer.finish()
+        manifest = {"format": FORMAT, "task": workspace.task, "layout": form, "photos": records}
+        writer.write_json("manifest.json", manifest, indent=1)
+        regions = [len(record["boxes"]) for record in records]
+        card = data_card(workspace, writer, regions, split, pseudonymous, notes)
+        writer.write("DATA_CARD.md", card.encode())
+    for note in notes:
+        warn(note)
     return len(records)
 
 
-def _file_name(photo: PhotoRow, ledger: Ledger) -> str:
-    """Formats that few tools read, such as HEIC, become JPEG."""
-    if PurePosixPath(photo.name).suffix.lower() in SAVE_OPTIONS:
-        return photo.name
-    taken = ledger.photo_at(folded(f"{photo.name}.jpg"))
-    return f"{photo.name}.{photo.id[:8]}.jpg" if taken else f"{photo.name}.jpg"
-
-
-def _shape(mask: Mask) -> dict[str, Any]:
-    boxes = [asdict(box) for box in region_boxes(mask)]
-    return {"width": mask.shape[1], "height": mask.shape[0], "boxes": boxes}
-
-
-def _provenance(finish: Finish, models: dict[int, str]) -> dict[str, Any]:
-    made_in = finish.accepts[0].proposal.round
+def _write(workspace: Workspace, writer: Writer, entry: Entry) -> dict[str, Any]:
+    """Write one photo's files. Returns its record."""
+    label = resize_label(workspace.ledger.label(entry.label), entry.size)
+    regions, path = regions_of(label), writer.photo_path(entry)
+    write_photo(workspace.original(entry.photo), writer.folder / path)
     return {
-        "accepted_by": [look.verdict.reviewer for look in finish.accepts],
-        "accepted_at": finish.accepts[-1].verdict.at,
-        "round": finish.round,
-        "model": None if finish.method == Method.IMPORTED else models[made_in],
-        "method": finish.method,
+        "photo": path,
+        **writer.add(entry, label, regions),
+        "id": entry.id,
+        "other_paths": entry.other_paths,
+        **entry.facts,
+        "boxes": [asdict(region.box) for region in regions],
     }
+
+
+def _fitting(entries: list[Entry], form: Format) -> tuple[list[Entry], list[str]]:
+    """The entries that the format can hold without calling an ulcer healthy, and a note on it."""
+    located = [entry for entry in entries if entry.located]
+    if len(located) == len(entries):
+        return entries, []
+    fact = f"{len(entries) - len(located)} of {len(entries)} photos show an ulcer but have no box"
+    if WRITERS[form].holds_diagnosis:
+        return entries, [f"{fact}. They are not negatives: go by their diagnosis."]
+    cause = f"{fact}, so {form} would show them as healthy"
+    if not located:
+        raise UserError(f"{cause}. Use --format coco or csv.")
+    return located, [f"{cause}. They are left out; coco and csv keep them."]
+
+
+def _empty_parts(entries: Sequence[Entry], split: Split) -> list[str]:
+    filled = {entry.split for entry in entries}
+    return [
+        f"The {part} part is empty: no patient or group of like photos fits in {share}%."
+        for part, share in split.percent.items()
+        if part not in filled
+    ]

@@ -1,0 +1,86 @@
+"""The data card: what an export holds and where its labels came from."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from label_config.configs import Task
+from ml_backend.models.store import read_card
+from round_manager.exports.splits import PARTS, Split
+from round_manager.exports.writer import Writer
+from round_manager.workspace.folder import Workspace
+from round_manager.workspace.records import SIMULATED, Method, now
+
+
+def data_card(
+    workspace: Workspace,
+    writer: Writer,
+    regions: Sequence[int],
+    split: Split | None,
+    pseudonymous: bool,
+    notes: Sequence[str],
+) -> str:
+    """`regions` counts the wounds on each of the writer's entries."""
+    entries, thing, settings = writer.entries, writer.category, workspace.ledger.settings()
+    origins = [entry.provenance for entry in entries]
+    negatives = sum(e.located and not count for e, count in zip(entries, regions, strict=True))
+    patients = {entry.details.patient.casefold() for entry in entries if entry.details.patient}
+    reviewers = {name for o in origins if o.method != Method.IMPORTED for name in o.accepted_by}
+    counts = {
+        "Photos": len(entries),
+        f"Photos with no {thing} (negatives)": negatives,
+        f"{thing.capitalize()} regions": sum(regions),
+        "Patients named in the sheet": len(patients),
+        "Photos with a scale": sum(bool(entry.details.pixels_per_cm) for entry in entries),
+        "Reviewers": len(reviewers - {SIMULATED}),
+        "Accepts that a label needs": settings.reviewers,
+    }
+    blocks = [f"# Data card: {thing} photos", f"Exported by Wound Rounds on {now()[:10]}."]
+    if simulated := sum(SIMULATED in origin.accepted_by for origin in origins):
+        blocks.append(
+            f"**Simulated.** The verdicts on {simulated} of the {len(entries)} photos came from "
+            "the simulated reviewer, a program, and not from a clinician."
+        )
+    if workspace.task == Task.DFU:
+        blocks.append("The labels come from an annotation aid, not a diagnostic device.")
+    blocks += ["## Contents", f"{writer.layout} `manifest.json` has a record for each photo."]
+    blocks += [_table(("", "Count"), counts.items()), *notes]
+    if split:
+        sizes = Counter(entry.split for entry in entries)
+        rows = ((part, f"{split.percent.get(part, 0)}%", sizes[part]) for part in PARTS)
+        blocks += [
+            "## Split",
+            f"Seed {split.seed}. A patient's photos, and near-duplicates, are in one part. "
+            "The models below may have been trained on any part, so do not test them on it.",
+            _table(("Part", "Asked for", "Photos"), rows),
+        ]
+    blocks += [
+        "## How the labels were made",
+        "A label counts once it is accepted, as a model proposed it or after a correction. "
+        "Labels accepted as proposed share that model's habits, so its scores on them are "
+        "optimistic. Imported labels were taken as they came, with no review here.",
+        _table(("Method", "Photos"), Counter(origin.method for origin in origins).most_common()),
+    ]
+    if models := Counter(origin.model for origin in origins if origin.model):
+        terms = {model: read_card(workspace.models / model).terms for model in models}
+        used = ((model, count, terms[model]) for model, count in models.items())
+        blocks += ["## Models", _table(("Model", "Photos", "Terms"), used)]
+    names = (
+        "File, patient and wound names are pseudonyms, whose key stays in the workspace. Dates, "
+        "species and reviewers' names are real."
+        if pseudonymous
+        else "File, patient and wound names are the real ones."
+    )
+    blocks += [
+        "## Privacy",
+        f"Photos are upright, in sRGB, and carry no GPS or camera metadata. {names} "
+        "Faces, tattoos and labels in the photos themselves are not hidden.",
+    ]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _table(head: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    def line(cells: Sequence[object]) -> str:
+        texts = (" ".join(str(cell).split()).replace("|", "\\|") for cell in cells)
+        return f"| {' | '.join(texts)} |"
+
+    return "\n".join(map(line, [head, ["---"] * len(head), *rows]))

@@ -1,0 +1,92 @@
+"""A label's separate wounds, and their runs, polygons and measurements."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from label_config.labels import Finding, Label
+from label_config.shapes import Box, Mask, Size
+
+
+@dataclass(frozen=True)
+class Region:
+    box: Box
+    mask: Mask | None = None
+    """Of the box's size. An ulcer that is only boxed has none."""
+
+
+@dataclass(frozen=True)
+class Measures:
+    """In pixels."""
+
+    area: int
+    """Without holes."""
+    perimeter: float
+    """Of the outer edge."""
+    length: float
+    """The longest distance across."""
+    width: float
+    """The extent at right angles to the length."""
+
+
+def regions_of(label: Label) -> list[Region]:
+    """A finding's boxes, or every 8-connected part of a mask, largest first."""
+    if isinstance(label, Finding):
+        return [Region(box) for box in label.boxes]
+    left, top, *size = cv2.boundingRect(label.view(np.uint8))
+    if not min(size):
+        return []
+    marked = label[Box(left, top, *size).slices].astype(np.uint8)
+    _, parts, stats, _ = cv2.connectedComponentsWithStats(marked)
+    rows = sorted(enumerate(stats[1:].tolist(), 1), key=lambda row: -row[1][cv2.CC_STAT_AREA])
+    return [
+        Region(Box(left + x, top + y, w, h), parts[y : y + h, x : x + w] == part)
+        for part, (x, y, w, h, _) in rows
+    ]
+
+
+def column_runs(mask: Mask, box: Box, size: Size) -> list[int]:
+    """The run lengths, down each column and background first, of `mask` placed at `box`."""
+    columns, rows = np.nonzero(np.diff(mask.T, prepend=False, append=False))
+    edges, uses = np.unique(
+        (columns + int(box.x)) * size[1] + rows + int(box.y), return_counts=True
+    )
+    # An edge that occurs twice is a run that goes on in the next column.
+    return np.diff(np.union1d(edges[uses == 1], size[0] * size[1]), prepend=0).tolist()
+
+
+def polygon(mask: Mask, box: Box) -> NDArray[np.int32]:
+    """Three or more pixels (x, y) that, joined and filled, give one region placed at `box`.
+
+    Each hole is tied in by a seam that runs straight up through the wound, so it stays a hole.
+    """
+    contours, [tree] = cv2.findContours(
+        mask.astype(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE
+    )
+    rings = [(contour[:, 0], node[3] >= 0) for contour, node in zip(contours, tree, strict=True)]
+    path = next(ring for ring, is_hole in rings if not is_hole)
+    holes = [np.roll(ring, -ring[:, 1].argmin(), 0) for ring, is_hole in rings if is_hole]
+    for hole in sorted(holes, key=lambda ring: ring[0, 1]):
+        x, y = hole[0]
+        above = np.flatnonzero((path[:, 0] == x) & (path[:, 1] <= y))
+        seam = above[path[above, 1].argmax()]
+        path = np.concatenate([path[: seam + 1], hole, hole[:1], path[seam:]])
+    steps = np.sign(np.roll(path, -1, 0) - path)
+    corners = path[(steps != np.roll(steps, 1, 0)).any(1)] if len(path) > 3 else path
+    return np.resize(corners, (max(len(corners), 3), 2)) + np.array([box.x, box.y], np.int32)
+
+
+def measure(mask: Mask, grain: float = 1) -> Measures:
+    """Of one region. Steps in its edge of up to `grain` pixels add nothing to the perimeter."""
+    [edge], _ = cv2.findContours(mask.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    hull = cv2.convexHull(edge)[:, 0] @ np.array([1, 1j])
+    chords = (hull[:, None] - hull).ravel()
+    longest = chords[np.abs(chords).argmax()]
+    across = (hull * np.exp(-1j * np.angle(longest))).imag
+    # The contour runs through the centres of pixels, half a pixel inside the true edge.
+    perimeter = cv2.arcLength(cv2.approxPolyDP(edge, grain, True), True) + math.pi
+    area = int(np.count_nonzero(mask))
+    return Measures(area, perimeter, float(abs(longest)) + 1, float(np.ptp(across)) + 1)

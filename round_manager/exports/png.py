@@ -1,0 +1,24 @@
+"""A mask of 0 and 255 for each photo."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from label_config.configs import Task
+from label_config.labels import Label, as_mask
+from ml_backend.photos.folders import mask_names
+from ml_backend.photos.reading import encode_mask
+from round_manager.exports.entries import Entry
+from round_manager.exports.geometry import Region
+from round_manager.exports.writer import Writer
+
+
+class Png(Writer):
+    layout = "`photos/`, and `masks/` with 255 on each wound or ulcer box and 0 elsewhere."
+
+    def __init__(self, folder: Path, task: Task, entries: Sequence[Entry]) -> None:
+        super().__init__(folder, task, entries)
+        self._masks = mask_names(list(self.names.values()))
+
+    def add(self, entry: Entry, label: Label, regions: Sequence[Region]) -> dict[str, str]:
+        path = f"masks/{self._masks[self.names[entry.id]]}"
+        return {"mask": self.write(path, encode_mask(as_mask(label)))}

@@ -1,0 +1,46 @@
+from collections import Counter
+
+import pytest
+from exporting import RING, exported, picture, workspace_with
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ml_backend.errors import UserError
+from ml_backend.photos.details import Details
+from ml_backend.photos.reading import encode_jpeg
+from round_manager.exports.splits import Split
+
+
+@given(st.lists(st.integers(0, 12), min_size=1), st.integers(0, 99))
+def test_a_group_is_never_divided(groups, seed):
+    parts = Split.parse("50/25/25", seed).assign(groups)
+    assert len(set(zip(groups, parts, strict=True))) == len(set(groups))
+
+
+def test_shares_are_met_and_the_seed_decides():
+    first, again, other = (Split.parse("70/20/10", seed).assign(range(100)) for seed in (0, 0, 1))
+    assert Counter(first) == {"train": 70, "validation": 20, "test": 10}
+    assert first == again != other
+
+
+@pytest.mark.parametrize(
+    "text", ["", "100", "70/20/20", "0/50/50", "0.8/0.2", "25/25/25/25", "a/b"]
+)
+def test_bad_shares_are_refused(text):
+    with pytest.raises(UserError, match="70/15/15"):
+        Split.parse(text)
+
+
+def test_a_patient_and_a_copy_of_their_photo_stay_together(tmp_path):
+    labels = {f"{n}.jpg": RING for n in range(10)} | {"1.jpg": None}
+    workspace = workspace_with(tmp_path, labels, {"2.jpg": encode_jpeg(picture(1), quality=60)})
+    for name in ("0.jpg", "1.jpg", "3.jpg"):
+        workspace.ledger.set_details(workspace.find(name), Details("Rex"))
+    for seed in range(5):
+        records = exported(workspace, tmp_path / f"{seed}", split=Split.parse("34/33/33", seed))
+        assert len({records[name]["split"] for name in ("0.jpg", "2.jpg", "3.jpg")}) == 1
+
+
+def test_an_empty_part_is_pointed_out(wounds, tmp_path, capsys):
+    exported(wounds, tmp_path, split=Split.parse("79/20/1"))
+    assert "The test part is empty" in capsys.readouterr().out
