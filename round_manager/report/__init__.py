@@ -1,0 +1,1 @@
+"""One page on the work, for a lead clinician."""
