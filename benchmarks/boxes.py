@@ -27,7 +27,7 @@ from ml_backend.photos.sources import Labels
 from ml_backend.progress import silently
 from ml_backend.server import create_app, serving
 from round_manager.rounds.steps import fill_round
-from round_manager.service import workspace_predictor
+from round_manager.subjects import Subjects
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.history import History
 from round_manager.workspace.intake import add_photos
@@ -75,7 +75,9 @@ def main(folder: Path) -> None:
             seconds(partial(stock_sam, *stock, labelled.paths[history.photo.name], box))
             for history, box in cases
         )
-        app = create_app(workspace_predictor(workspace), lambda: None, "user", "password")
+        app = create_app(
+            Subjects(workspace, logging.warning).predictor, lambda: None, "user", "password"
+        )
         with socket.create_server(("127.0.0.1", 0)) as listener, serving(app, listener):
             url = f"http://127.0.0.1:{listener.getsockname()[1]}"
             client = httpx.Client(base_url=url, auth=("user", "password"), timeout=120)

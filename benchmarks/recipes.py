@@ -1,6 +1,6 @@
 """Three simulated passes with the paper's recipe and the fast one on a base, and with the default.
 
-python benchmarks/recipes.py BASE SET..., where each SET holds photos/ and masks/.
+python benchmarks/recipes.py BASE EPOCHS SET..., where each SET holds photos/ and masks/.
 """
 
 import json
@@ -22,8 +22,12 @@ def simulate(folder: Path, *options: str) -> str:
     return f"{finished} | {looks:.2f} | {boxed:.0%} | {seconds}"
 
 
-def main(base: str, sets: list[Path]) -> None:
-    ways = {"paper": ["--base", base, "--recipe", "paper"], "fast": ["--base", base], "default": []}
+def main(base: str, epochs: str, sets: list[Path]) -> None:
+    ways = {
+        "paper": ["--base", base, "--recipe", "paper", "--epochs", epochs],
+        "fast": ["--base", base],
+        "default": [],
+    }
     print("set | recipe | finished by pass, % | looks | boxed | seconds of each retrain")
     for folder in sets:
         for name, options in ways.items():
@@ -31,4 +35,4 @@ def main(base: str, sets: list[Path]) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], [Path(folder) for folder in sys.argv[2:]])
+    main(*sys.argv[1:3], [Path(folder) for folder in sys.argv[3:]])

@@ -21,5 +21,20 @@ class Task(StrEnum):
     """Diabetic foot ulcers: a diagnosis for each photo, and a box for each ulcer."""
 
 
-def labeling_config(task: Task) -> str:
-    return files("label_config").joinpath(f"{task}.xml").read_text("utf-8")
+KEYS = {
+    Task.WOUND: "A accept · D discard · H hide mask · N no wound · E erase · "
+    "drag a box to redo a wound",
+    Task.DFU: "A accept · D discard · F flip diagnosis · H hide · drag to add a box · "
+    "click one to move or delete it",
+}
+STOCK_KEYS = {
+    Task.WOUND: "Submit accepts · Skip discards · to redo a wound, turn on Auto-Annotation "
+    "and drag a box with the smart tool",
+    Task.DFU: "Submit accepts · Skip discards · 2 ulcer · 3 healthy · 1, then drag, adds a box",
+}
+
+
+def labeling_config(task: Task, *, stock: bool = False) -> str:
+    """A `stock` Label Studio has neither the review script nor the keymap."""
+    config = files("label_config").joinpath(f"{task}.xml").read_text("utf-8")
+    return config.replace("KEYS", (STOCK_KEYS if stock else KEYS)[task])

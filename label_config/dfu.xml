@@ -14,7 +14,7 @@
       <Choice value="ulcer" hotkey="2"/>
       <Choice value="healthy" hotkey="3"/>
     </Choices>
-    <Header size="5" style="font-size: 14px; margin: 0" value="A accept · D discard · F flip diagnosis · H hide · drag to add a box · click a box to move it, Backspace deletes it"/>
+    <Header size="5" style="font-size: 14px; margin: 0" value="KEYS"/>
     <RectangleLabels name="box" toName="image" smart="false" opacity="0" strokeWidth="3" canRotate="false">
       <Label value="ulcer" html="box" background="#ca9a00" hotkey="1"/>
     </RectangleLabels>

@@ -94,9 +94,10 @@ def decode_label(content: bytes) -> Label:
 
 def names_health(name: str) -> bool:
     """Whether a class that someone else named, in a file or a project, means no wound."""
-    return bool(
-        re.search(r"healthy|normal skin|^normal|healed|^no(n|t|\b|_)|negative", name.lower())
+    pattern = (
+        r"(healthy|normal|healed)( skin| foot)?|no|none|negative|(no|non|not) (wound|ulcer|dfu)s?"
     )
+    return bool(re.fullmatch(pattern, re.sub(r"[\W_]+", " ", name).strip().lower()))
 
 
 def names_a_wound(name: str) -> bool:

@@ -10,7 +10,7 @@
     <View className="rounds-note"><Header size="5" style="font-size: 14px; margin: 0" value="$note"/></View>
   </View>
   <View className="rounds-bar">
-    <Header size="5" style="font-size: 14px; margin: 0" value="A accept · D discard · H hide mask · N no wound · E erase · drag a box to redo a wound"/>
+    <Header size="5" style="font-size: 14px; margin: 0" value="KEYS"/>
     <RectangleLabels name="box" toName="image" smart="true" opacity="0" strokeWidth="1" canRotate="false">
       <Label value="box" background="#ca9a00" hotkey="1"/>
     </RectangleLabels>

@@ -1,6 +1,7 @@
 """How long jobs report progress, whoever is watching."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Protocol, TypeVar
 
 Item = TypeVar("Item")
@@ -21,3 +22,21 @@ def on_terminal(items: Sequence[Item], step: str, /) -> Iterable[Item]:
 
     console = Console(stderr=True)
     return track(items, step, console=console, transient=True, disable=not console.is_terminal)
+
+
+@contextmanager
+def status_line() -> Iterator[Callable[[str], None]]:
+    """One line on standard error that is rewritten, or in a log, a line for each new step."""
+    from rich.console import Console
+    from rich.text import Text
+
+    console, steps = Console(stderr=True), [""]
+
+    def show(line: str) -> None:
+        status.update(Text(line))
+        if not console.is_terminal and steps[-1] != (step := line.rstrip("0123456789 of")):
+            steps.append(step)
+            console.print(Text(line), soft_wrap=True)
+
+    with console.status("") as status:
+        yield show

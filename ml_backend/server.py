@@ -10,14 +10,14 @@ from typing import Any
 
 import uvicorn
 from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 
-from label_config.rle import ResultError
 from ml_backend.errors import UserError
 from ml_backend.predictor import Predictor
 
-MOST_BYTES = 512 * 2**20
+MOST_BYTES = 256 * 2**20
 """Retrieve Predictions sends every task in one request, at about 12 kB each."""
 
 
@@ -32,6 +32,7 @@ class _Parameters(BaseModel):
 
 class _Predict(BaseModel):
     tasks: list[dict[str, Any]]
+    label_config: str | None = None
     params: _Parameters = _Parameters()
 
 
@@ -62,6 +63,11 @@ def create_app(
                 return _refusal(413, f"Over {MOST_BYTES >> 20} MB. Send fewer tasks at a time.")
         return await proceed(request)
 
+    @app.exception_handler(RequestValidationError)
+    def malformed(_request: Request, error: RequestValidationError) -> Response:
+        first = error.errors()[0]  # The stock answer would repeat the whole request.
+        return _refusal(422, f"{'.'.join(map(str, first['loc']))}: {first['msg']}")
+
     @app.get("/health")
     async def health() -> dict[str, str]:
         return {"status": "UP"}
@@ -72,13 +78,13 @@ def create_app(
 
     @app.post("/predict")
     def predict(request: _Predict) -> Response:
-        context = request.params.context.model_dump() if request.params.context else None
-        results = []
-        for task in request.tasks:
-            try:
-                results.append(predictor.predict(task, context))
-            except (ResultError, UserError) as error:
-                return _refusal(422, f"Task {task.get('id')}: {error}")
+        tasks, config = request.tasks, request.label_config or ""
+        if not (context := request.params.context) or not context.result:
+            return JSONResponse({"results": predictor.answer(tasks, config)})
+        try:
+            results = [predictor.suggest(task, config, context.model_dump()) for task in tasks]
+        except UserError as error:
+            return _refusal(422, f"Task {tasks[0].get('id')}: {error}")
         return JSONResponse({"results": results})
 
     @app.post("/webhook")

@@ -1,19 +1,26 @@
-"""Child processes that cannot outlive their parent, even if it is killed."""
+"""Background work that cannot outlive its parent, even if that is killed."""
 
 import os
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+CHILD = "WOUND_ROUNDS_CHILD"
+
 
 @contextmanager
-def child(module: str, *arguments: str, **options: Any) -> Iterator["subprocess.Popen[bytes]"]:
+def child(
+    module: str, *arguments: str, env: dict[str, str], **options: Any
+) -> Iterator["subprocess.Popen[bytes]"]:
     """Run a module that calls `exit_with_parent`. Ctrl-C reaches the parent alone."""
     command = [sys.executable, "-P", "-m", module, *arguments]
-    process = subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True, **options)
+    env = {**env, CHILD: "1"}
+    process = subprocess.Popen(
+        command, stdin=subprocess.PIPE, env=env, start_new_session=True, **options
+    )
     try:
         yield process
     finally:
@@ -26,4 +33,15 @@ def exit_with_parent() -> None:
         os.read(sys.stdin.fileno(), 1)
         os._exit(0)
 
-    threading.Thread(target=watch, daemon=True).start()
+    if CHILD in os.environ:
+        in_background(watch)
+
+
+def in_background(job: Callable[[], object]) -> None:
+    threading.Thread(target=job, daemon=True).start()
+
+
+def give_way(niceness: int = 10) -> None:
+    """Let the review come first. On Linux this slows only this thread and those that it starts."""
+    if sys.platform != "win32":
+        os.nice(niceness)

@@ -1,12 +1,13 @@
 """Prepare photos for boxing, likely failures first, with processor time that nothing else wants."""
 
-import os
+import shutil
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
-from ml_backend.errors import UserError
-from round_manager.children import exit_with_parent
+from ml_backend.errors import UnreadablePhoto, UserError
+from round_manager.children import exit_with_parent, give_way
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.history import History, State
 from round_manager.workspace.records import Kind
@@ -37,15 +38,17 @@ def prepare_forever(workspace: Workspace) -> None:
             if not (workspace.features(history.photo.id) / sam.EMBEDDING).exists()
         ]
         if lacking and not workspace.is_locked("round"):
-            sam.prepare(workspace.photo(lacking[0]))
+            with suppress(UnreadablePhoto):  # Its patient may be removed at any moment.
+                sam.prepare(workspace.photo(lacking[0]))
+            if workspace.ledger.is_removed(lacking[0].id):
+                shutil.rmtree(workspace.features(lacking[0].id), ignore_errors=True)
         else:
             time.sleep(3)
 
 
 if __name__ == "__main__":
     exit_with_parent()
-    if sys.platform != "win32":
-        os.nice(19)
+    give_way(19)
     try:
         prepare_forever(Workspace(Path(sys.argv[1])))
     except UserError as error:

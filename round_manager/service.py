@@ -1,138 +1,138 @@
-"""What `up` runs: Label Studio, the backend and the collection of verdicts, wired together."""
+"""What `up` and `serve` run: the backend, photo intake and the collection of verdicts."""
 
 import os
 import socket
+import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
 
+from label_config.configs import Task
 from ml_backend.errors import UserError
-from ml_backend.predictor import Predictor, Subject
 from ml_backend.progress import silently
 from ml_backend.server import create_app, serving
-from round_manager.children import child
+from round_manager.children import child, give_way, in_background
+from round_manager.jobs.queue import redis_url
+from round_manager.jobs.request import request_round
 from round_manager.rounds.status import describe_round
-from round_manager.rounds.steps import admit, next_round
-from round_manager.studio.launcher import BACKEND_HOST, HOST, Access, StudioProcess, launch
+from round_manager.rounds.steps import admit, fill_round, next_round
+from round_manager.studio.access import Access
+from round_manager.studio.launcher import StudioProcess
 from round_manager.studio.screen import StudioScreen
+from round_manager.subjects import Subjects
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.intake import Intake
-from round_manager.workspace.records import Kind
 
 Say = Callable[[str], None]
 
 
-def workspace_predictor(workspace: Workspace) -> Predictor:
-    """Photos come from the workspace alone, whatever path or address a task names."""
-    ledger = workspace.ledger
-
-    def subject(task: dict[str, Any]) -> Subject | None:
-        data = task.get("data")
-        if not isinstance(data, dict) or not (row := ledger.photo(str(data.get("photo")))):
-            return None
-        proposal = ledger.proposal(data.get("proposal"))
-        if not proposal or proposal.photo != row.id:
-            return Subject(workspace.photo(row))
-        current = proposal.round == ledger.current_round().number and proposal.kind == Kind.REVIEW
-        mask = workspace.working_label(row, proposal.label)
-        return Subject(workspace.photo(row), mask, proposal.score if current else None)
-
-    return Predictor(lambda: ledger.current_round().model, workspace.model, subject)
-
-
 class Service:
-    """The running servers."""
-
-    def __init__(self, workspace: Workspace, studio: StudioProcess, say: Say, warn: Say) -> None:
+    def __init__(
+        self, workspace: Workspace, studio: StudioProcess | None, say: Say, warn: Say
+    ) -> None:
+        """`studio` is the workspace's own Label Studio, where it has one."""
         self._workspace, self._studio, self._say, self._warn = workspace, studio, say, warn
-        self._screen = StudioScreen(workspace, warn)
-        self._started = threading.Event()
+        self.screen = StudioScreen(workspace, warn)
+        self._first_batch, self._started = threading.Event(), threading.Event()
+        self._failure: BaseException | None = None
 
-    @classmethod
-    @contextmanager
-    def start(cls, workspace: Workspace, port: int, say: Say, warn: Say) -> Iterator["Service"]:
-        with socket.create_server((BACKEND_HOST, 0)) as listener:
-            access = Access.read(workspace)
-            access.url = f"http://{HOST}:{port}"
-            access.backend_url = f"http://{BACKEND_HOST}:{listener.getsockname()[1]}"
-            access.write(workspace)
-            with launch(workspace, access, port) as studio:
-                service = cls(workspace, studio, say, warn)
-                train = partial(_in_background, service._train)
-                predictor = workspace_predictor(workspace)
-                app = create_app(predictor, train, access.backend_user, access.backend_password)
-                with serving(app, listener):
-                    yield service
-
-    def run(self, photos: Mapping[str, Path], on_ready: Callable[[], None]) -> None:
-        """Prepare the photos and collect verdicts until interrupted."""
-        first_batch, failures = threading.Event(), list[BaseException]()
-
-        def prepare() -> None:
+    def run(
+        self, listener: socket.socket, photos: Mapping[str, Path], ready: Callable[[], None]
+    ) -> None:
+        """Serve the backend, prepare the photos and collect verdicts until interrupted."""
+        access, predictor = (
+            Access.read(self._workspace),
+            Subjects(self._workspace, self._warn).predictor,
+        )
+        train = partial(in_background, self._train)
+        app = create_app(predictor, train, access.backend_user, access.backend_password)
+        with serving(app, listener), ExitStack() as stack:
+            in_background(partial(self._prepare, photos))
+            self._first_batch.wait()
+            self._check()
+            if self._studio:
+                self._studio.wait()
+            self.screen.sync()
+            self._started.set()
+            ready()
+            if self._workspace.task == Task.WOUND:
+                stack.enter_context(self._preparing_boxes())
             try:
-                self._prepare(photos, first_batch)
-            except BaseException as error:
-                failures.append(error)
-            first_batch.set()
-
-        def check() -> None:
-            self._studio.require_alive()
-            if failures:
-                raise failures[0]
-
-        _in_background(prepare)
-        first_batch.wait()
-        check()
-        self._studio.wait()
-        self._screen.sync()
-        self._started.set()
-        on_ready()
-        one_thread = {**os.environ, "OMP_NUM_THREADS": "1"}
-        with child("round_manager.preparing", str(self._workspace.root), env=one_thread):
-            _in_background(_warm_up)
-            try:
-                self._collect(check)
+                self._repeat(self.screen.sync)
             except KeyboardInterrupt:
-                self._screen.sync()
+                self.screen.sync()
 
-    def _prepare(self, photos: Mapping[str, Path], first_batch: threading.Event) -> None:
-        total = Intake()
+    def _check(self) -> None:
+        if self._studio:
+            self._studio.require_alive()
+        if self._failure:
+            raise self._failure
+
+    def _prepare(self, photos: Mapping[str, Path]) -> None:
+        give_way()
+        try:
+            self._admit(photos)
+            self._first_batch.set()
+            self._repeat(self._propose_for_newcomers)
+        except BaseException as error:
+            self._failure = error
+        self._first_batch.set()
+
+    def _admit(self, photos: Mapping[str, Path]) -> None:
+        total, ledger = Intake(), self._workspace.ledger
         for batch in admit(self._workspace, photos, silently, self._warn):
             total += batch
-            if self._workspace.ledger.paths():
-                first_batch.set()
+            if ledger.paths():
+                self._first_batch.set()
             if self._started.is_set() and total.seen < len(photos):
                 self._say(f"Prepared {total.seen} of {len(photos)} photos.")
-        if not self._workspace.ledger.paths():
+        if photos and not ledger.paths():
             raise UserError("None of the photos could be read. See the lines above.")
         if photos:
+            ledger.change_settings(adding=None)
             self._say(f"All photos are prepared: {total}.")
 
-    def _collect(self, check: Callable[[], None]) -> None:
+    def _propose_for_newcomers(self) -> None:
+        if not self._workspace.is_locked("round"):
+            fill_round(self._workspace, silently, most=200)
+
+    def _repeat(self, job: Callable[[], None]) -> None:
+        """For an eighth of the time at most, saying each new complaint once."""
         complaint, pause = "", 1.0
         while True:
             time.sleep(pause)
-            check()
+            self._check()
             started = time.monotonic()
             try:
-                self._screen.sync()
+                job()
                 complaint = ""
-            except UserError as error:
-                check()
+            except (UserError, OSError, sqlite3.OperationalError) as error:
+                self._check()
                 if str(error) != complaint:
                     self._warn(complaint := str(error))
             pause = min(max(1.5, 8 * (time.monotonic() - started)), 10)
 
     def _train(self) -> None:
+        give_way()
         try:
-            row = next_round(self._workspace, self._screen, silently, self._say)
-            self._say(describe_round(self._workspace, row))
-        except UserError as error:
+            if redis_url():
+                request_round(self._workspace)
+                self._say("Start Training: the round is queued for a worker.")
+            else:
+                row = next_round(self._workspace, self.screen, silently, self._say)
+                self._say(describe_round(self._workspace, row))
+        except (UserError, OSError, sqlite3.OperationalError) as error:
             self._warn(f"Start Training: {error}")
+
+    @contextmanager
+    def _preparing_boxes(self) -> Iterator[None]:
+        one_thread = {**os.environ, "OMP_NUM_THREADS": "1"}
+        with child("round_manager.preparing", str(self._workspace.root), env=one_thread):
+            in_background(_warm_up)
+            yield
 
 
 def _warm_up() -> None:
@@ -141,7 +141,3 @@ def _warm_up() -> None:
 
     with suppress(UserError):
         sam.warm_up()
-
-
-def _in_background(job: Callable[[], None]) -> None:
-    threading.Thread(target=job, daemon=True).start()

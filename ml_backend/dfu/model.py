@@ -2,15 +2,29 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Self
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from label_config.labels import Finding
-from label_config.shapes import Mask, Prompt
+from label_config.results import MOST_WOUNDS
+from label_config.shapes import (
+    Box,
+    Mask,
+    Prompt,
+    bounding_box,
+    empty_mask,
+    region_boxes,
+    resize_mask,
+    size_of,
+)
+from ml_backend.models.cleanup import SPECK, sigmoid
 from ml_backend.models.interface import Example, Floats, Proposal, Training
+from ml_backend.parallel import in_parallel
 from ml_backend.photos.reading import Photo
 from ml_backend.progress import Track
 from ml_backend.starter.encoder import CHANNELS
@@ -69,7 +83,8 @@ class Detector:
         self, examples: Sequence[Example[Finding]], training: Training, track: Track
     ) -> tuple[Self, list[float]]:
         """Boxes teach the decoder, through its own outline in each. Diagnoses teach the head."""
-        findings, starter, losses = [each.label() for each in examples], self._starter, []
+        findings, starter = [each.label() for each in examples], self._starter
+        losses: list[float] = []
         if any(finding.boxes for finding in findings):
             outlined = [
                 Example(each.photo, partial(self._outlines, each.photo, finding), each.corrected)
@@ -80,11 +95,8 @@ class Detector:
         trained = type(self)(starter, self._head)
         if len({finding.ulcer for finding in findings}) == 2:
             order = np.random.default_rng(training.seed).permutation(len(examples))
-            some = [
-                i
-                for kind in (0, 1)
-                for i in [i for i in order if findings[i].ulcer == kind][:MOST_OF_A_KIND]
-            ]
+            kinds = ([i for i in order if findings[i].ulcer == kind] for kind in (False, True))
+            some = [index for kind in kinds for index in kind[:MOST_OF_A_KIND]]
             clues = in_parallel(
                 lambda i: trained._look(examples[i].photo)[1], some, track, "Weighing diagnoses"
             )
@@ -94,7 +106,7 @@ class Detector:
         return trained, losses
 
     def _look(self, photo: Photo) -> tuple[Floats, Tensor]:
-        """The logits, and what the head is given: their peak, a constant, and the pooled features."""
+        """The logits, and the head's input: their peak, a constant, and the pooled features."""
         whole = photo_view(photo)
         logits, pooled = self._starter.logits(photo, whole), self._starter.describe_view(whole)
         return logits, torch.from_numpy(np.r_[logits.max() / 8, 1, pooled]).float()

@@ -52,6 +52,7 @@ def labelled_set(
         for name in track(list(paths), "Reading photos"):
             try:
                 if name not in readers:
+                    _decode(paths[name])  # A file that cannot be read has the more telling error.
                     where = labels.masks or labels.boxes or "the class folders"
                     raise UnreadablePhoto(f"{paths[name]} has no label in {where}.")
                 if (key := content_hash(paths[name])) not in found.examples:

@@ -67,9 +67,7 @@ def train(
     seed: Seed = 0,
     onnx: Annotated[bool, typer.Option("--onnx", help="Also write a U-Net as model.onnx.")] = False,
 ) -> None:
-    """Train a model on photos that have masks or boxes, or on the class folders ulcer and healthy."""
-    from ml_backend.photos.sheets import read_sheet
-
+    """Train a model on photos with masks or boxes, or on the class folders ulcer and healthy."""
     from ml_backend.batch import train_set
     from ml_backend.files import require_unused, write_atomically
     from ml_backend.models.bases import find_model
@@ -77,6 +75,7 @@ def train(
     from ml_backend.models.metrics import describe_figures
     from ml_backend.models.store import load_model, read_card
     from ml_backend.photos.sets import labelled_set
+    from ml_backend.photos.sheets import read_sheet
     from ml_backend.photos.sources import Labels
     from ml_backend.unet.phone import as_onnx, require_unet
 

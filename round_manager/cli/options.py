@@ -77,10 +77,12 @@ def sync_if_running(workspace: "Workspace") -> bool:
     """Exchange verdicts and proposals with Label Studio, or say that the ledger stands alone."""
     from round_manager.studio.client import StudioDown
     from round_manager.studio.screen import StudioScreen
+    from round_manager.workspace.removal import erase_files
 
     try:
-        StudioScreen.running(workspace, warn).sync()
+        StudioScreen(workspace, warn).sync()
     except StudioDown:
-        warn("Label Studio is not running, so this works from the ledger alone.")
+        erase_files(workspace)
+        warn("Label Studio cannot be reached, so this works from the ledger alone.")
         return False
     return True

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from label_config.configs import Task
 from ml_backend.errors import UserError
 from ml_backend.progress import on_terminal
 from round_manager.cli.options import (
@@ -31,28 +32,69 @@ def add(
     boxes: Boxes = None,
     sheet: Sheet = None,
     task: TaskOption = None,
+    again: Annotated[
+        bool, typer.Option("--again", help="Also take photos that were removed with a patient.")
+    ] = False,
     root: WorkspaceOption = WORKSPACE,
 ) -> None:
     """Add photos to the open round, with any labels that they have. Creates the workspace."""
     from ml_backend.photos.folders import find_photos
+    from ml_backend.photos.reading import content_hash
+    from ml_backend.photos.sheets import read_sheet
     from ml_backend.photos.sources import Labels
     from round_manager.rounds.steps import fill_round
+    from round_manager.studio.access import team_server
     from round_manager.workspace.folder import Workspace
     from round_manager.workspace.intake import add_photos
 
-    found = find_photos(photos, outside=masks)
-    workspace = Workspace(root) if Workspace.exists(root) else Workspace.create(root, task=task)
-    workspace.require_settings(None, task=task)
-    labels = Labels(masks, boxes).find(list(found), workspace.task) if masks or boxes else {}
-    intake = add_photos(workspace, found, labels, on_terminal, warn)
+    found, known = find_photos(photos, outside=masks), Workspace.exists(root)
+    if known:
+        (workspace := Workspace(root)).require_settings(None, task=task)
+    task = workspace.task if known else task or Task.WOUND
+    labels = Labels(masks, boxes).find(list(found), task) if masks or boxes else {}
+    details = read_sheet(sheet, list(found), warn) if sheet else {}
+    if not known:
+        workspace = Workspace.create(root, task=task)
+    for path in found.values() if again else ():
+        workspace.ledger.allow_again(content_hash(path))
+    intake = add_photos(workspace, found, labels, on_terminal, warn, details)
     if not intake.added + intake.known:
-        raise UserError("None of the photos could be read. See the lines above.")
-    if workspace.is_locked("up"):
+        raise UserError("None of the photos could be added. See the lines above.")
+    if workspace.is_locked("up") or team_server():
         fill_round(workspace, on_terminal)
         sync_if_running(workspace)
         say(f"Photos: {intake}.")
     else:
         say(f"Photos: {intake}. Run 'round-manager up' to review.")
+
+
+@commands.command()
+def remove(
+    patient: Annotated[str, typer.Option(help="The patient's id, as in the sheet.")],
+    root: WorkspaceOption = WORKSPACE,
+) -> None:
+    """Erase a patient's photos, with their labels, copies, features and Label Studio tasks."""
+    from round_manager.studio.access import Access
+    from round_manager.workspace.removal import erase_files, remove_patient
+
+    workspace = open_workspace(root)
+    erase_files(workspace)
+    removal = remove_patient(workspace, patient)
+    say(f"Photos of patient {patient} removed: {removal.photos}.")
+    if removal.models:
+        say(f"Trained on them: {', '.join(removal.models)}. 'next' retrains without them.")
+    else:
+        say("No model in the workspace was trained on them.")
+    if removal.tasks:
+        say(f"Delete these tasks of the adopted project: {', '.join(map(str, removal.tasks))}.")
+    if (access := Access.read(workspace)).external:
+        say(
+            "A stock Label Studio keeps deleted uploads on its disk. Delete media/upload/*/*-ID.jpg"
+        )
+        say(f"there, for each ID of: {' '.join(sorted(workspace.ledger.unpurged()))}")
+    if access.url and not sync_if_running(workspace):
+        say("Their tasks are deleted as soon as Label Studio is reached again.")
+    say("Your own folders, earlier exports and saved reports are as they were.")
 
 
 @commands.command()
@@ -91,7 +133,7 @@ def settle(
     from round_manager.workspace.verdicts import name_arbiter
 
     workspace = open_workspace(root)
-    screen = StudioScreen.running(workspace, warn)
+    screen = StudioScreen(workspace, warn)
     if reviewer.lower() not in (known := sorted(screen.client.users().values())):
         raise UserError(
             f"{reviewer} has no login. Invite them, or name one of: {', '.join(known)}."

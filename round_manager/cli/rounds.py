@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from ml_backend.progress import on_terminal
+from ml_backend.errors import UserError
+from ml_backend.progress import on_terminal, status_line
 from round_manager.cli.options import (
     WORKSPACE,
     Base,
@@ -44,15 +45,33 @@ def status(as_json: Json = False, root: WorkspaceOption = WORKSPACE) -> None:
 
 
 @commands.command("next")
-def next_(base: Base = None, root: WorkspaceOption = WORKSPACE) -> None:
-    """Collect the verdicts, retrain, and open the next round."""
+def next_(
+    base: Base = None,
+    detach: Annotated[bool, typer.Option("--detach", help="Queue the round and return.")] = False,
+    root: WorkspaceOption = WORKSPACE,
+) -> None:
+    """Collect the verdicts, retrain, and open the next round. With REDIS_URL, a worker does it."""
+    from round_manager.children import give_way
+    from round_manager.jobs.queue import redis_url
+    from round_manager.jobs.request import follow, request_round
     from round_manager.rounds.status import describe_round
     from round_manager.rounds.steps import next_round
     from round_manager.studio.screen import StudioScreen
 
     workspace = open_workspace(root)
-    row = next_round(workspace, StudioScreen.running(workspace, warn), on_terminal, warn, base)
-    say(describe_round(workspace, row))
+    screen = StudioScreen(workspace, warn)
+    if redis_url():
+        request_round(workspace, base)
+        warn("The round is queued. It goes on without this command; 'status' shows its progress.")
+        if not detach:
+            with status_line() as show:
+                summary = follow(workspace, show)
+            say(summary)
+    elif detach:
+        raise UserError("--detach needs a worker. Set REDIS_URL, or leave the option out.")
+    else:
+        give_way()
+        say(describe_round(workspace, next_round(workspace, screen, on_terminal, warn, base)))
 
 
 @commands.command()
@@ -63,7 +82,7 @@ def rollback(root: WorkspaceOption = WORKSPACE) -> None:
     from round_manager.studio.screen import StudioScreen
 
     workspace = open_workspace(root)
-    row = roll_back(workspace, StudioScreen.running(workspace, warn), on_terminal)
+    row = roll_back(workspace, StudioScreen(workspace, warn), on_terminal)
     say(describe_round(workspace, row))
 
 

@@ -23,7 +23,7 @@ class Draft:
 def draft(
     workspace: Workspace, model: Model[Any], photo_id: str, most: int | None, nearly_same: float
 ) -> Draft:
-    """The first of `most` candidates unlike every rejected label. With none, a bare photo to box."""
+    """The first of `most` candidates unlike every rejected label. With none, the bare photo."""
     history = workspace.ledger.histories(photo_id)[photo_id]
     photo = workspace.photo(history.photo)
     rejected = [workspace.working_label(history.photo, label) for label in history.rejected]

@@ -84,6 +84,6 @@ def _objection(fit: Fit, current: Model[Any], track: Track) -> str | None:
     if old - new <= CLEARLY_WORSE:
         return None
     return (
-        f"The retrained model was not made current: its mean Dice on {len(fit.validation)} held-out "
-        f"photos is {new:.2f}, against {old:.2f}. Look for wrong accepts and reopen them."
+        f"The retrained model was not made current: its mean Dice on {len(fit.validation)} "
+        f"held-out photos is {new:.2f}, against {old:.2f}. Look for wrong accepts and reopen them."
     )

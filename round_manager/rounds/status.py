@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ml_backend.models.metrics import describe_figures
+from round_manager.jobs.request import open_request, queued_activity
 from round_manager.rounds.activity import current_activity
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.history import History, State
@@ -69,6 +70,9 @@ def status(workspace: Workspace) -> Status:
         if each.state == State.OPEN and each.proposals and each.proposals[-1].kind == Kind.HELD
     ]
     unsettled = sum(not each.photo.arbiter for each in disputed)
+    request = open_request(workspace)
+    failed = request and request.state == "failed"
+    failure = f"The last queued round failed: {request.message} " if request and failed else ""
     return Status(
         round=rounds[-1].round,
         model=rounds[-1].model,
@@ -83,8 +87,8 @@ def status(workspace: Workspace) -> Status:
         },
         rounds=rounds,
         agreement=agreement(histories),
-        activity=current_activity(workspace),
-        advice=_advice([row.finished for row in rounds], len(usable), waiting, unsettled),
+        activity=current_activity(workspace) or queued_activity(workspace),
+        advice=failure + _advice([row.finished for row in rounds], len(usable), waiting, unsettled),
     )
 
 

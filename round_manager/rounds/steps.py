@@ -90,12 +90,14 @@ def fill_round(
     workspace: Workspace, track: Track, policy: Policy | None = None, most: int | None = None
 ) -> None:
     """Propose for the open photos that the open round does not have yet."""
-    ledger, current = workspace.ledger, workspace.ledger.current_round()
-    if lacking := _lacking(ledger, current.number)[:most]:
+    with workspace.lock("proposing"):
+        ledger, now_open = workspace.ledger, workspace.ledger.current_round()
         policy = policy or POLICIES[ledger.settings().recipe]
-        _store(
-            ledger, plan(workspace, current.model, lacking, current.number, False, track, policy)
-        )
+        if lacking := _lacking(ledger, now_open.number)[:most]:
+            planned = plan(
+                workspace, now_open.model, lacking, now_open.number, False, track, policy
+            )
+            _store(ledger, planned)
 
 
 def _require_progress(histories: Sequence[History], closing: RoundRow, base: str) -> None:
@@ -107,7 +109,7 @@ def _require_progress(histories: Sequence[History], closing: RoundRow, base: str
     if not judged and closing.trained_on in ("", fingerprint(histories, base)):
         raise UserError(
             f"Nothing has been accepted or discarded in round {closing.number}. Open the review "
-            "link and accept the good proposals (A) or drag a box on wrong ones, then run this again."
+            "link and accept the good proposals or drag a box on wrong ones, then run this again."
         )
 
 

@@ -1,21 +1,58 @@
-"""The few calls of Label Studio's API that rounds need."""
+"""The few calls of Label Studio's API that rounds need. The token goes to that server alone."""
 
 import json
-from collections.abc import Iterator
+import re
+import ssl
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import timedelta
 from email.utils import parsedate_to_datetime
 from itertools import count
+from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import httpx
 
-from ml_backend.errors import UserError
+from ml_backend.errors import UnreadablePhoto, UserError
 
 PAGE = 500
+MOST_FILES = 50
+MOST_PHOTO_BYTES = 250 * 2**20
+PHOTO_ROUTES = re.compile(r"/(data/upload/|data/local-files/\?|storage-data/uploaded/\?)")
 
 
 class StudioDown(UserError):
     pass
+
+
+class Refused(UserError):
+    def __init__(self, message: str, status: int) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class _Token(httpx.Auth):
+    """A legacy token is sent as it is. A personal one buys a bearer token every five minutes."""
+
+    def __init__(self, url: str, token: str) -> None:
+        self._refresh, self._token = f"{url}/api/token/refresh/", token
+        self._personal = token.count(".") == 2
+        self._header = "" if self._personal else f"Token {token}"
+
+    def auth_flow(self, request: httpx.Request) -> Generator[httpx.Request, httpx.Response, None]:
+        if self._header:
+            request.headers["Authorization"] = self._header
+            if (yield request).status_code != 401 or not self._personal:
+                return
+        body = {"refresh": self._token}
+        answer = yield httpx.Request(
+            "POST", self._refresh, json=body, extensions=request.extensions
+        )
+        if answer.is_success:
+            self._header = f"Bearer {json.loads(answer.read())['access']}"
+            request.headers["Authorization"] = self._header
+            yield request
 
 
 class Client:
@@ -23,21 +60,24 @@ class Client:
         self.url = url
         self._http = httpx.Client(
             base_url=f"{url}/api/",
-            headers={"Authorization": f"Token {token}"},
-            timeout=httpx.Timeout(120, connect=3),
+            auth=_Token(url, token),
+            timeout=httpx.Timeout(120, connect=5),
+            verify=ssl.create_default_context() if url.startswith("https") else False,
             trust_env=False,
         )
 
     def call(self, method: str, path: str, body: Any = None, **query: Any) -> Any:
-        response = self._send(method, path, body, query)
-        return response.json() if response.content else None
+        with self._send(method, path, json=body, params=query) as response:
+            return json.loads(response.read() or "null")
 
     def recent_past(self) -> str:
         """A moment by the server's clock that no change still under way can be dated before."""
-        date = self._send("GET", "current-user/whoami", None, {}).headers["Date"]
-        return (parsedate_to_datetime(date) - timedelta(seconds=5)).strftime(
-            "%Y-%m-%dT%H:%M:%S.%fZ"
-        )
+        moment = parsedate_to_datetime(self._headers()["Date"]) - timedelta(seconds=5)
+        return moment.strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+
+    def is_stock(self) -> bool:
+        """Whether the server runs without the review middleware."""
+        return "Wound-Rounds" not in self._headers()
 
     def projects(self) -> Iterator[dict[str, Any]]:
         include = "id,description,model_version,task_number"
@@ -58,26 +98,84 @@ class Client:
     def users(self) -> dict[int, str]:
         return {user["id"]: user["email"] for user in self.call("GET", "users/")}
 
+    def upload(self, project: int, paths: Sequence[Path]) -> None:
+        """Store files with a project, making no tasks."""
+        for start in range(0, len(paths), MOST_FILES):
+            files = {p.name: (p.name, p.read_bytes()) for p in paths[start : start + MOST_FILES]}
+            options = {"files": files, "params": {"commit_to_project": False}}
+            with self._send("POST", f"projects/{project}/import", **options):
+                pass
+
+    def uploads(self, project: int) -> dict[int, str]:
+        """This user's files with a project, as paths below `/data/`."""
+        found = self.call("GET", f"projects/{project}/file-uploads", all=True)
+        return {upload["id"]: upload["file"] for upload in found}
+
+    def download(self, address: object, target: Path) -> None:
+        """Save a photo that this Label Studio itself serves. Any other address is refused."""
+        route = str(address).removeprefix(self.url)
+        route = route.removeprefix(httpx.URL(self.url).path.rstrip("/"))
+        climbs = ".." in re.split(r"[/\\=]", unquote(route))
+        if not PHOTO_ROUTES.match(route) or climbs or not route.isprintable():
+            raise UnreadablePhoto(
+                f"its photo is not an upload or a local file of {self.url}. Upload it there."
+            )
+        try:
+            with self._send("GET", self.url + route) as response, target.open("wb") as file:
+                for chunk in response.iter_bytes():
+                    if file.write(chunk) and file.tell() > MOST_PHOTO_BYTES:
+                        limit = f"{MOST_PHOTO_BYTES >> 20} MB"
+                        raise UnreadablePhoto(f"its photo is over {limit}. Upload a smaller copy.")
+        except Refused as error:
+            raise UnreadablePhoto(
+                f"Label Studio does not serve its photo ({error.status}). Upload it again."
+            ) from error
+
+    def _headers(self) -> httpx.Headers:
+        with self._send("GET", "current-user/whoami") as response:
+            response.read()
+            return response.headers
+
     def _pages(self, path: str, items: str, total: str, **query: Any) -> Iterator[Any]:
         seen = 0
         for page in count(1):
             answer = self.call("GET", path, page=page, page_size=PAGE, **query)
             yield from answer[items]
             seen += len(answer[items])
-            if seen >= answer[total]:
+            if seen >= answer[total] or not answer[items]:
                 return
 
-    def _send(self, method: str, path: str, body: Any, query: dict[str, Any]) -> httpx.Response:
+    @contextmanager
+    def _send(self, method: str, path: str, **options: Any) -> Iterator[httpx.Response]:
         try:
-            response = self._http.request(method, path, json=body, params=query)
+            with self._http.stream(method, path, **options) as response:
+                if not response.is_success:
+                    raise self._refusal(method, path, response)
+                yield response
         except httpx.TransportError as error:
-            raise StudioDown(
-                f"Label Studio does not answer at {self.url}. "
-                "Start it with 'round-manager up' and try again; nothing is lost."
-            ) from error
-        if not response.is_success:
-            detail = " ".join(response.text.split())[:300]
-            raise UserError(
-                f"Label Studio refused {method} {path} ({response.status_code}): {detail}"
+            cause = (
+                "has no trusted certificate" if "CERTIFICATE" in str(error) else "does not answer"
             )
-        return response
+            raise StudioDown(
+                f"Label Studio {cause} at {self.url}. Mend that and try again; nothing is lost."
+            ) from error
+
+    def _refusal(self, method: str, path: str, response: httpx.Response) -> UserError:
+        status = response.status_code
+        if status == 401 or (status == 400 and "token/refresh" in response.url.path):
+            return UserError(
+                f"{self.url} refused the token: it has expired, was revoked, or its kind is off. "
+                "Make one under Account & Settings, and set LABEL_STUDIO_API_KEY to it."
+            )
+        if response.is_redirect:
+            advice = "Redirects are not followed: set LABEL_STUDIO_URL to the final address."
+            return Refused(f"{self.url} redirects elsewhere. {advice}", status)
+        if status in (502, 503, 504):
+            return StudioDown(f"Label Studio is down at {self.url} ({status}). Try again later.")
+        detail = ""
+        if "json" in response.headers.get("Content-Type", ""):
+            body = json.loads(response.read())
+            if isinstance(body, dict):
+                body = body.get("validation_errors") or body.get("detail")
+            detail = " ".join(str(body).split())[:300]
+        return Refused(f"Label Studio refused {method} {path} ({status}). {detail}".strip(), status)

@@ -5,13 +5,15 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from label_config.results import read_wounds
+from label_config.configs import Task
+from label_config.results import read_finding, read_wounds
 from label_config.rle import ResultError
 from ml_backend.photos.reading import working_size
+from round_manager.studio.adopting import take_upload
 from round_manager.studio.client import Client
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.records import Outcome, PhotoRow, RoundRow, VerdictRow
-from round_manager.workspace.verdicts import judge
+from round_manager.workspace.verdicts import judge, judge_finding
 
 LEAST_SECONDS = 0.5
 """Nobody has seen a photo that they answer sooner than this."""
@@ -24,7 +26,10 @@ def collect(
 ) -> None:
     """Record the verdicts that one round's project has gained or changed since the last time."""
     ledger, until, users = workspace.ledger, client.recent_past(), cache(client.users)
+    uploads = []
     for task in client.tasks(project, FIELDS, row.collected_to):
+        if "proposal" not in task["data"]:
+            uploads.append(task)
         proposal = ledger.proposal(task["data"].get("proposal"))
         photo = ledger.photo(proposal.photo) if proposal else None
         if not proposal or not photo or photo.id != task["data"].get("photo"):
@@ -51,6 +56,8 @@ def collect(
             except ResultError as error:
                 warn(f"Task {task['id']} ({photo.name}) comes back for review: {error}.")
                 ledger.record_verdict(replace(verdict, outcome=Outcome.VOID))
+    for task in uploads:  # Deleting tasks any sooner would shift the pages.
+        take_upload(workspace, client, task, warn)
     ledger.mark_collected(row.number, until)
 
 
@@ -68,8 +75,11 @@ def _record(
 ) -> None:
     if annotation["lead_time"] is not None and verdict.seconds < LEAST_SECONDS:
         raise ResultError("it was answered too fast for the photo to have been seen")
-    wounds = read_wounds(annotation["result"] or [], working_size(photo.size))
+    results, size = annotation["result"] or [], working_size(photo.size)
+    wounds = read_wounds(results, size)
     if verdict.outcome == Outcome.DISCARDED and not wounds:
         workspace.ledger.record_verdict(verdict)
+    elif workspace.task == Task.DFU:
+        judge_finding(workspace, photo, verdict, read_finding(results, size))
     else:
         judge(workspace, photo, verdict, wounds)

@@ -1,7 +1,7 @@
 """Bring photos, and any labels that they already have, into a workspace."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import astuple, dataclass, replace
+from dataclasses import asdict, astuple, dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from label_config.configs import Task
@@ -10,6 +10,7 @@ from label_config.shapes import Prompt, union
 from ml_backend.errors import UnreadablePhoto
 from ml_backend.files import write_atomically
 from ml_backend.parallel import in_parallel
+from ml_backend.photos.details import Details
 from ml_backend.photos.folders import folded
 from ml_backend.photos.likeness import thumbnail
 from ml_backend.photos.reading import content_hash, encode_jpeg, read_photo, working_size
@@ -59,6 +60,7 @@ def add_photos(
     labels: Mapping[str, Reader],
     track: Track,
     warn: Callable[[str], None],
+    details: Mapping[str, Details] | None = None,
 ) -> Intake:
     """A file that cannot be used is named through `warn`, and the rest go on."""
 
@@ -75,6 +77,8 @@ def add_photos(
                 raise copied
             row, new = enter_photo(workspace.ledger, copied)
             intake += Intake(added=new, known=not new)
+            if details and name in details:
+                _describe(workspace.ledger, row, details[name], warn)
             if name in labels:
                 import_label(workspace, row, labels[name](row.size))
                 intake.labelled += 1
@@ -134,3 +138,12 @@ def import_label(workspace: Workspace, row: PhotoRow, label: Label, by: str = "i
         if kind == Kind.IMPORTED:
             verdict = VerdictRow(proposal, by, Outcome.ACCEPTED, stored, now(), Method.IMPORTED)
             ledger.record_verdict(verdict)
+
+
+def _describe(ledger: Ledger, row: PhotoRow, new: Details, warn: Callable[[str], None]) -> None:
+    """An empty cell leaves what an earlier sheet said."""
+    old = ledger.details(row.id).get(row.id, Details())
+    if old.patient and new.patient not in (None, old.patient):
+        warn(f"{row.name} was of patient {old.patient}, and is now of {new.patient}.")
+    given = {name: value for name, value in asdict(new).items() if value is not None}
+    ledger.set_details(row.id, replace(old, **given))

@@ -1,11 +1,8 @@
 """The SQLite file that holds photos, rounds, proposals and verdicts."""
 
 import hashlib
-import sqlite3
-import threading
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import asdict, fields
+from collections.abc import Iterable
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +10,16 @@ from label_config.labels import Label, decode_label, encode_label
 from ml_backend.errors import UserError
 from ml_backend.models.recipes import Recipe
 from ml_backend.photos.details import Details
+from round_manager.workspace.database import Database
 from round_manager.workspace.history import History, Look
-from round_manager.workspace.records import PhotoRow, ProposalRow, RoundRow, Settings, VerdictRow
+from round_manager.workspace.records import (
+    PhotoRow,
+    ProposalRow,
+    RoundRow,
+    Settings,
+    SourceRow,
+    VerdictRow,
+)
 
 FORMAT = 1
 SCHEMA = """
@@ -44,19 +49,16 @@ CREATE TABLE verdicts (
     PRIMARY KEY (proposal, reviewer));
 CREATE TABLE removed (photo TEXT PRIMARY KEY, purged INTEGER NOT NULL);
 CREATE TABLE sources (
-    task INTEGER PRIMARY KEY, project INTEGER NOT NULL, photo TEXT, stamp TEXT NOT NULL);
+    task INTEGER PRIMARY KEY, project INTEGER NOT NULL, photo TEXT NOT NULL, stamp TEXT NOT NULL);
 CREATE INDEX proposals_by_photo ON proposals (photo);
 CREATE INDEX paths_by_photo ON paths (photo)
 """
 
 
-class Ledger:
-    """Safe to share between threads and processes."""
-
+class Ledger(Database):
     def __init__(self, path: Path, new: Settings | None = None) -> None:
         """Open the ledger, first creating it with the settings `new` if it is empty."""
-        self._path = path
-        self._local = threading.local()
+        super().__init__(path)
         if new:
             with self.transaction():
                 if not self._value("PRAGMA user_version"):
@@ -66,18 +68,6 @@ class Ledger:
                     self._db.execute(f"PRAGMA user_version = {FORMAT}")
         if self._value("PRAGMA user_version") > FORMAT:
             raise UserError(f"{path.parent} comes from a newer Wound Rounds. Upgrade to open it.")
-
-    def close(self) -> None:
-        self._db.close()
-
-    @contextmanager
-    def transaction(self, mode: str = "IMMEDIATE") -> Iterator[None]:
-        if self._db.in_transaction:
-            yield
-            return
-        self._db.execute(f"BEGIN {mode}")
-        with self._db:
-            yield
 
     def settings(self) -> Settings:
         return Settings.model_validate_json(self._value("SELECT json FROM settings"))
@@ -107,8 +97,10 @@ class Ledger:
     def thumbnails(self) -> dict[str, bytes]:
         return dict(self._db.execute("SELECT id, thumbnail FROM photos"))
 
-    def details(self) -> dict[str, Details]:
-        rows = self._db.execute("SELECT * FROM details")
+    def details(self, photo: str | None = None) -> dict[str, Details]:
+        """Every photo's, or one photo's."""
+        where, values = ("WHERE photo = ?", [photo]) if photo else ("", [])
+        rows = self._db.execute(f"SELECT * FROM details {where}", values)
         return {photo: Details(*values) for photo, *values in rows}
 
     def set_details(self, photo: str, details: Details) -> None:
@@ -119,6 +111,43 @@ class Ledger:
 
     def is_removed(self, photo: str) -> bool:
         return bool(self._value("SELECT 1 FROM removed WHERE photo = ?", photo))
+
+    def remove_photo(self, photo: str) -> None:
+        """Only its hash stays, so that the same file is not taken in again by mistake."""
+        with self.transaction():
+            self._insert("removed", {"photo": photo, "purged": False}, "OR REPLACE")
+            self._db.execute("DELETE FROM photos WHERE id = ?", [photo])
+
+    def drop_unused_labels(self) -> None:
+        used = "SELECT label FROM proposals UNION SELECT label FROM verdicts"
+        self._db.execute(f"DELETE FROM labels WHERE id NOT IN ({used})")
+
+    def unpurged(self) -> set[str]:
+        """Removed photos that Label Studio may still have."""
+        return {
+            photo for (photo,) in self._db.execute("SELECT photo FROM removed WHERE NOT purged")
+        }
+
+    def mark_purged(self, photo: str) -> None:
+        self._update("removed", "photo", photo, {"purged": True})
+
+    def allow_again(self, photo: str) -> None:
+        self._db.execute("DELETE FROM removed WHERE photo = ?", [photo])
+
+    def sources(self) -> dict[int, SourceRow]:
+        """By task."""
+        return {row.task: row for row in self._rows(SourceRow, "sources")}
+
+    def record_source(self, source: SourceRow) -> None:
+        self._insert("sources", asdict(source), "OR REPLACE")
+
+    def forget_studio(self) -> None:
+        """Drop what was known of one Label Studio's tasks, on moving to another."""
+        with self.transaction():
+            self._db.execute("UPDATE proposals SET task = NULL")
+            self._db.execute("UPDATE rounds SET collected_to = NULL")
+            self._db.execute("DELETE FROM sources")
+            self.change_settings(adopted={})
 
     def store_label(self, label: Label) -> str:
         """Equal labels get equal ids."""
@@ -187,28 +216,3 @@ class Ledger:
             proposal = numbered[verdict.proposal]
             histories[proposal.photo].looks.append(Look(proposal, verdict))
         return histories
-
-    @property
-    def _db(self) -> sqlite3.Connection:
-        if not hasattr(self._local, "db"):
-            self._local.db = sqlite3.connect(self._path, timeout=60, isolation_level=None)
-            self._local.db.executescript("PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON")
-        db: sqlite3.Connection = self._local.db
-        return db
-
-    def _value(self, query: str, *values: object) -> Any:
-        row = self._db.execute(query, values).fetchone()
-        return row[0] if row else None
-
-    def _rows(self, kind: Any, source: str, *values: object) -> list[Any]:
-        columns = ", ".join(column.name for column in fields(kind))
-        return [kind(*row) for row in self._db.execute(f"SELECT {columns} FROM {source}", values)]
-
-    def _insert(self, table: str, row: Mapping[str, object], conflict: str = "") -> int:
-        query = f"INSERT {conflict} INTO {table} ({', '.join(row)}) VALUES (:{', :'.join(row)})"
-        return self._db.execute(query, row).lastrowid or 0
-
-    def _update(self, table: str, key: str, value: object, changes: Mapping[str, object]) -> None:
-        columns = ", ".join(f"{column} = ?" for column in changes)
-        query = f"UPDATE {table} SET {columns} WHERE {key} = ?"
-        self._db.execute(query, [*changes.values(), value])

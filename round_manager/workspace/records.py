@@ -13,6 +13,12 @@ from ml_backend.models.recipes import Recipe
 SIMULATED = "simulated reviewer"
 
 
+class Adopted(BaseModel):
+    labels: list[str] = []
+    """Those that mean a wound, where their names do not tell."""
+    collected_to: str | None = None
+
+
 class Settings(BaseModel):
     id: str
     """Marks this workspace's projects in Label Studio."""
@@ -23,8 +29,10 @@ class Settings(BaseModel):
     epochs: int | None = None
     reviewers: int = 1
     seed: int = 0
-    adopted: dict[int, list[str]] = {}
-    """Other people's projects that photos come from, each with the labels that mean a wound."""
+    adopted: dict[int, Adopted] = {}
+    """Other people's projects that photos and labels come from."""
+    adding: str | None = None
+    """A folder whose photos `up` has not finished adding."""
 
 
 class Kind(StrEnum):
@@ -114,6 +122,17 @@ class VerdictRow:
     method: Method = Method.AS_PROPOSED
     clicks: int = 0
     seconds: float = 0.0
+
+
+@dataclass(frozen=True)
+class SourceRow:
+    """A task of an adopted project."""
+
+    task: int
+    project: int
+    photo: str
+    stamp: str
+    """Names the annotation that was last imported, if any."""
 
 
 def now() -> str:

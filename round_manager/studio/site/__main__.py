@@ -1,23 +1,34 @@
-"""Run Label Studio with the review middleware."""
+"""Run Label Studio with its guards and the review middleware, for `up` and for Docker Compose."""
 
+import json
 import os
 import sys
 
 from django.conf import settings
 from label_studio.server import LS_PATH, main
 
+from label_config.configs import KEYMAP
 from round_manager.children import exit_with_parent
+from round_manager.studio.site.guards import guarded_settings
 
 exit_with_parent()
+given = ("LABEL_STUDIO_HOST", "WOUND_ROUNDS_STUDIO_NAME", "WOUND_ROUNDS_BACKEND_ADDRESS")
+chosen = guarded_settings(*(os.environ[name] for name in given))
+chosen |= {"TASK_LOCK_TTL": "600", "EDITOR_KEYMAP": json.dumps(KEYMAP)}
+os.environ.update({f"LABEL_STUDIO_{name}": value for name, value in chosen.items()})
+os.environ["DJANGO_SETTINGS_MODULE"] = "label_studio.core.settings.label_studio"
 sys.path.insert(0, LS_PATH)
 settings.MIDDLEWARE.append("round_manager.studio.site.middleware.ReviewMiddleware")
 # Browsers share cookies between ports, so two workspaces would log each other out.
 settings.SESSION_COOKIE_NAME = f"session-{os.environ['LABEL_STUDIO_PORT']}"
-# With SQLite's defaults, importing tasks while someone reviews can stall for minutes.
-settings.DATABASES["default"]["OPTIONS"] = {
-    "timeout": 60,
-    "transaction_mode": "IMMEDIATE",
-    "init_command": "PRAGMA journal_mode = WAL",
-}
+if "sqlite" in (database := settings.DATABASES["default"])["ENGINE"]:
+    # With SQLite's defaults, importing tasks while someone reviews can stall for minutes.
+    database["OPTIONS"] = {
+        "timeout": 60,
+        "transaction_mode": "IMMEDIATE",
+        "init_command": "PRAGMA journal_mode = WAL; PRAGMA secure_delete = ON",
+    }
 settings.LOGGING["loggers"]["django.server"] = {"level": "WARNING"}
+sys.argv[1:1] = ["start", "--no-browser", "--enable-legacy-api-token"]
+sys.argv += ["--port", os.environ["LABEL_STUDIO_PORT"]]
 main()

@@ -4,7 +4,9 @@ from collections.abc import Callable
 from importlib.resources import files
 from typing import Any
 
+from data_import.models import FileUpload
 from django.db.models import Count, F
+from django.db.models.signals import post_delete
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, JsonResponse
 from projects.models import Project
 
@@ -39,7 +41,16 @@ class ReviewMiddleware:
         response = self._get_response(request)
         if not response.streaming and response.get("Content-Type", "").startswith("text/html"):
             response.content = response.content.replace(b"</head>", HEAD, 1)
+        response["Wound-Rounds"] = "review"
         return response
+
+
+def _delete_file(instance: Any, **_: Any) -> None:
+    """Label Studio forgets a deleted upload, but would leave the photo on disk."""
+    instance.file.delete(save=False)
+
+
+post_delete.connect(_delete_file, FileUpload)
 
 
 def _open_project() -> Any:

@@ -8,7 +8,8 @@
   const ours = () => "proposal" in (window.Htx?.task?.dataObj ?? {});
   const onScreen = () => tag("image")?.imageIsLoaded && tag("image").naturalWidth > 1;
   const ready = () => onScreen() && !window.Htx.awaitingSuggestions;
-  const labels = () => ["box", "click", "mask"].flatMap((name) => [...tag(name).children]);
+  const labels = () => ["box", "click", "mask"].flatMap((name) => [...(tag(name)?.children ?? [])]);
+  const toast = (message) => window.dataManager.invoke("toast", { message, type: "error" });
   const remove = (regions) => regions.forEach((region) => region.deleteRegion());
   const swallow = (event) => {
     event.preventDefault();
@@ -28,12 +29,38 @@
     tools().selectTool(smart, true);
   };
 
+  // Foot ulcers: healthy takes the boxes away, and flipping back returns them.
+  const boxes = () => annotation().regions.filter((region) => region.type === "rectangleregion");
+  const saysUlcer = () => tag("diagnosis").selectedValues().includes("ulcer");
+  let putAway = [];
+  const diagnose = (ulcer) => {
+    annotation().unselectAll();
+    if (ulcer !== saysUlcer()) tag("diagnosis").findLabel(ulcer ? "ulcer" : "healthy").toggleSelected();
+    if (!ulcer && boxes().length) {
+      putAway = annotation().serializeAnnotation().filter((result) => result.from_name === "box");
+      remove(boxes());
+    } else if (ulcer && !boxes().length) {
+      annotation().appendResults(putAway);
+    }
+  };
+  const contradicts = () => {
+    if (!tag("diagnosis") || saysUlcer() === boxes().length > 0) return false;
+    toast(saysUlcer() ? "Drag a box on the ulcer, or press F for healthy." : "Healthy cannot have a box. Press F for ulcer, or delete the box.");
+    return true;
+  };
+
   addEventListener("keydown", (event) => {
-    if (!ours() || event.ctrlKey || event.metaKey || event.target.closest("input, textarea")) return;
+    if (!ours() || event.ctrlKey || event.metaKey || event.target.closest("input:not([type=radio]), textarea")) return;
     const key = event.key.toLowerCase();
-    if ((key === "a" || key === "d") && (event.repeat || !ready())) swallow(event);
+    if ((key === "a" || key === "d") && (event.repeat || !ready())) return swallow(event);
     if (!ready()) return;
-    if (key === "n") remove([...annotation().regions]);
+    if (key === "a" && contradicts()) swallow(event);
+    if (tag("diagnosis") && (key === "f" || key === "n")) {
+      swallow(event);
+      diagnose(key === "f" && !saysUlcer());
+    } else if (key === "n") {
+      remove([...annotation().regions]);
+    }
     const label = labels().find((each) => each.hotkey === key);
     if (label) {
       swallow(event);
@@ -42,7 +69,7 @@
   }, true);
 
   addEventListener("click", (event) => {
-    if (ours() && event.target.closest("button[name=submit]") && !ready()) swallow(event);
+    if (ours() && event.target.closest("button[name=submit]") && (!ready() || contradicts())) swallow(event);
   }, true);
 
   // The eraser works on the selected region alone, so select the nearest one.
@@ -72,10 +99,7 @@
     const response = await request;
     const answer = await response.clone().json().catch(() => ({}));
     if (request === latest && asked === annotation()) {
-      if (!answer.data) {
-        const message = "The model did not answer. Try again, or see the terminal that runs it.";
-        window.dataManager.invoke("toast", { message, type: "error" });
-      }
+      if (!answer.data) toast("The model did not answer. Try again, or see the terminal that runs it.");
       remove(asked.regions.filter((region) => answer.data?.removed?.includes(region.cleanId)));
       asked.unselectAll(); // An active label would be copied onto the new mask.
     }
@@ -101,11 +125,17 @@
     if (!store.settings.continuousLabeling) store.settings.toggleContinuousLabeling();
     if (shown !== annotation()) {
       shown = annotation();
+      putAway = [];
       arm(labels()[0]);
       if (inStream()) followRound();
     }
     if (annotation().isDrawing || annotation().hasSelection) return;
     const [tool, chosen] = [tools().findSelectedTool(), labels().find((label) => label.selected)];
+    if (tag("diagnosis")) {
+      if (document.activeElement.type === "radio") document.activeElement.blur(); // It would take the keys.
+      if (!chosen) labels()[0].toggleSelected();
+      return;
+    }
     const clicked = chosen?.parent.smart && tool?.control === chosen.parent && !tool.dynamic;
     if (clicked || (tool?.dynamic && chosen !== armed)) arm(chosen ?? armed);
   }, 40);

@@ -9,7 +9,8 @@ import httpx
 import psutil
 
 from label_config.results import read_wounds
-from round_manager.studio.launcher import BACKEND_HOST, banned_subnets
+from round_manager.studio.launcher import BACKEND_HOST
+from round_manager.studio.site.guards import banned_subnets
 from running import eventually, refusal
 
 
@@ -49,7 +50,8 @@ def test_strangers_get_nothing(shared_up):
 def test_the_guard_against_private_addresses_stays_on(shared_up):
     def banned(address):
         return any(
-            ipaddress.ip_address(address) in ipaddress.ip_network(n) for n in banned_subnets()
+            ipaddress.ip_address(address) in ipaddress.ip_network(n)
+            for n in banned_subnets(BACKEND_HOST)
         )
 
     assert not banned(BACKEND_HOST)
@@ -67,7 +69,7 @@ def test_the_backend_proposes_for_each_task_in_order(shared_up):
     request = {"tasks": [*tasks, unproposed, outside], "params": {"context": None}}
     *answers, fresh, nothing = shared_up.backend.post("/predict", json=request).json()["results"]
     assert [a["result"] for a in answers] == [t["predictions"][0]["result"] for t in tasks]
-    assert fresh == answers[0] and nothing["result"] == []
+    assert fresh == answers[0] and nothing == []
     assert fresh["model_version"] == shared_up.status()["model"] and 0 < fresh["score"] <= 1
     assert [region["type"] for region in fresh["result"]][:2] == ["brushlabels", "rectanglelabels"]
 
