@@ -99,7 +99,7 @@ def _fitting(entries: list[Entry], form: Format) -> tuple[list[Entry], list[str]
 def _empty_parts(entries: Sequence[Entry], split: Split) -> list[str]:
     filled = {entry.split for entry in entries}
     return [
-        f"The {part} part is empty: no patient or group of like photos fits in {share}%."
-        for part, share in split.percent.items()
+        f"The {part} part is empty: there are too few patients and unlike photos."
+        for part in split.percent
         if part not in filled
     ]

@@ -1,6 +1,7 @@
 """Divide photos into train, validation and test."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -28,11 +29,13 @@ class Split:
         return cls({part: n for part, n in zip(PARTS, shares, strict=False) if n}, seed)
 
     def assign(self, groups: Sequence[int]) -> list[str]:
-        """Each photo's part. Groups stay whole, and those that fit nowhere else are trained on."""
+        """Each photo's part. Groups stay whole, and each part gets one if there are enough."""
         parts = [TRAIN] * len(groups)
-        for part in (TEST, VALIDATION):
+        for part in sorted(self.percent.keys() - {TRAIN}, reverse=True):
             free = [index for index, taken in enumerate(parts) if taken == TRAIN]
-            share = self.percent.get(part, 0) / 100 * len(groups) / max(len(free), 1)
-            for held in hold_out([groups[index] for index in free], share, self.seed):
-                parts[free[held]] = part
+            left, wanted = [groups[i] for i in free], self.percent[part] / 100 * len(groups)
+            if len(sizes := Counter(left)) > 1:
+                count = min(max(wanted, min(sizes.values())), len(left) - 1)
+                for held in hold_out(left, count / len(left), self.seed):
+                    parts[free[held]] = part
         return parts

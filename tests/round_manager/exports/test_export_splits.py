@@ -14,7 +14,7 @@ from round_manager.exports.splits import Split
 @given(st.lists(st.integers(0, 12), min_size=1), st.integers(0, 99))
 def test_a_group_is_never_divided(groups, seed):
     parts = Split.parse("50/25/25", seed).assign(groups)
-    assert len(set(zip(groups, parts, strict=True))) == len(set(groups))
+    assert len(set(zip(groups, parts, strict=True))) == len(set(groups)) and "train" in parts
 
 
 def test_shares_are_met_and_the_seed_decides():
@@ -41,6 +41,11 @@ def test_a_patient_and_a_copy_of_their_photo_stay_together(tmp_path):
         assert len({records[name]["split"] for name in ("0.jpg", "2.jpg", "3.jpg")}) == 1
 
 
-def test_an_empty_part_is_pointed_out(wounds, tmp_path, capsys):
-    exported(wounds, tmp_path, split=Split.parse("79/20/1"))
+def test_three_large_patients_fill_three_parts():
+    assert len(set(Split.parse("80/10/10").assign([0] * 9 + [1] * 7 + [2] * 8))) == 3
+
+
+def test_an_empty_part_is_pointed_out(tmp_path, capsys):
+    workspace = workspace_with(tmp_path, {"1.jpg": RING, "2.jpg": RING})
+    exported(workspace, tmp_path / "out", split=Split.parse("70/15/15"))
     assert "The test part is empty" in capsys.readouterr().out
