@@ -1,6 +1,6 @@
 """The two pretrained networks, and a photo's features from them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import astuple
 from functools import cache, partial
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torchvision.models import resnet50, vgg
 
 from label_config.shapes import Box
-from ml_backend.models.device import best_device, mixed_precision
+from ml_backend.models.device import best_device, fast_dtype, mixed_precision
 from ml_backend.models.features import cached, imagenet_input, quantise
 from ml_backend.models.hub import Pretrained
 from ml_backend.mscnn.preparation import Preparation
@@ -20,7 +20,9 @@ from ml_backend.photos.reading import Photo, Pixels, content_hash
 
 
 class Features(NamedTuple):
-    grid: Tensor
+    fine: Tensor
+    """Photos x 512 x 28 x 28."""
+    coarse: Tensor
     """Photos x channels x 14 x 14."""
     pooled: Tensor
     """Photos x values, averaged over the whole picture."""
@@ -28,7 +30,7 @@ class Features(NamedTuple):
 
 class Extractor(nn.Module):
     files: Pretrained
-    grid_channels: int
+    coarse_channels: int
     pooled_values: int
     origin: Tensor
     """A hash of the pretrained file, which names cached features. 0 once the layers are trained."""
@@ -51,29 +53,38 @@ class Extractor(nn.Module):
 
 class ResNet(Extractor):
     files = Pretrained("ResNet50", "timm/resnet50.a1_in1k", "WOUND_ROUNDS_RESNET")
-    grid_channels, pooled_values = 1024, 2048
+    coarse_channels, pooled_values = 1024, 2048
 
     def __init__(self) -> None:
         super().__init__(nn.ModuleDict(list(resnet50().named_children())[:-2]))  # type: ignore[arg-type]
 
     def forward(self, pictures: Tensor) -> Features:
-        *stages, last = self.layers.children()
-        grid = nn.Sequential(*stages)(pictures)
-        return Features(grid.float(), last(grid).float().mean((2, 3)))
+        *early, third, fourth = self.layers.children()
+        coarse = third(fine := nn.Sequential(*early)(pictures))
+        return Features(fine, coarse, fourth(coarse).float().mean((2, 3)))
 
 
 class Vgg(Extractor):
     """Faster R-CNN's backbone: 13 convolutions and 4 poolings."""
 
     files = Pretrained("VGG16", "timm/vgg16.tv_in1k", "WOUND_ROUNDS_VGG")
-    grid_channels, pooled_values = 512, 512
+    coarse_channels, pooled_values = 512, 512
 
     def __init__(self) -> None:
         super().__init__(nn.ModuleDict({"features": vgg.make_layers(vgg.cfgs["D"][:-1])}))
 
     def forward(self, pictures: Tensor) -> Features:
-        grid = self.layers.get_submodule("features")(pictures).float()
-        return Features(grid, grid.mean((2, 3)))
+        layers = list(self.layers.get_submodule("features").children())
+        fine = nn.Sequential(*layers[:-7])(pictures)
+        coarse = nn.Sequential(*layers[-7:])(fine)
+        return Features(fine, coarse, coarse.float().mean((2, 3)))
+
+
+def fuse(parts: Iterable[Features]) -> Features:
+    """The last extractor's grids, and everyone's pooled values, standardised and joined."""
+    each = list(parts)
+    pooled = [nn.functional.layer_norm(part.pooled, part.pooled.shape[1:]) for part in each]
+    return each[-1]._replace(pooled=torch.cat(pooled, 1))
 
 
 def as_batch(pictures: Sequence[Pixels]) -> Tensor:
@@ -83,23 +94,27 @@ def as_batch(pictures: Sequence[Pixels]) -> Tensor:
 
 def frozen_features(
     extractors: Mapping[str, Extractor], preparation: Preparation, photo: Photo
-) -> tuple[dict[str, Features], Box]:
-    """Each extractor's features, from the photo's cache if they are there, and their window."""
+) -> tuple[Features, Box]:
+    """Fused, from the photo's cache if they are there, and the window that they cover."""
     prepared = cache(lambda: preparation(photo.pixels()))
 
     def make(extractor: Extractor) -> dict[str, Tensor]:
         picture, window = prepared()
         with torch.no_grad(), mixed_precision():
-            grid, pooled = extractor(as_batch([picture]))
-        codes, scales = quantise(grid[0].permute(1, 2, 0).cpu())
-        place = torch.tensor(astuple(window))
-        return {"codes": codes, "scales": scales, "pooled": pooled.cpu(), "window": place}
+            fine, coarse, pooled = extractor(as_batch([picture]))
+        kept = {"pooled": pooled.cpu(), "window": torch.tensor(astuple(window))}
+        for name, grid in ("fine", fine), ("coarse", coarse):
+            kept[name], kept[f"{name}_scales"] = quantise(grid[0].permute(1, 2, 0).float().cpu())
+        return kept
 
-    features, steps = {}, f"{preparation.grey:d}{preparation.denoise:d}"
-    for name, extractor in extractors.items():
+    parts, steps = [], f"{preparation.grey:d}{preparation.denoise:d}"
+    for extractor in extractors.values():
         origin = int(extractor.origin)
         file = f"mscnn-1-{origin:x}-{steps}.safetensors"
         kept = cached(photo.cache if origin else None, file, partial(make, extractor))
-        grid = (kept["codes"] * kept["scales"]).permute(2, 0, 1)[None]
-        features[name] = Features(grid.to(best_device()), kept["pooled"].to(best_device()))
-    return features, Box(*kept["window"].tolist())
+        grids = (kept[name] * kept[f"{name}_scales"] for name in ("fine", "coarse"))
+        fine, coarse = (
+            grid.permute(2, 0, 1)[None].to(best_device(), fast_dtype()) for grid in grids
+        )
+        parts.append(Features(fine, coarse, kept["pooled"].to(best_device())))
+    return fuse(parts), Box(*kept["window"].tolist())

@@ -20,6 +20,8 @@ from ml_backend.mscnn.preparation import SIDE
 CHANNELS = 128
 ROI_CELLS = 4
 ROI_VALUES = 512
+CONTEXT_WEIGHT = 1 / 8
+"""Keeps the photo's 2048 values from drowning a region's 512."""
 ANCHOR_SIDES = (14, 28, 56, 112)
 ANCHOR_SHAPES = (0.5, 1.0, 2.0)
 
@@ -31,7 +33,7 @@ class Target(NamedTuple):
 
 
 class Heads(nn.Module):
-    """Regions are found on the last extractor's grid: VGG16's, unless ResNet50 runs alone."""
+    """Regions are found on the last extractor's grids: VGG16's, unless ResNet50 runs alone."""
 
     def __init__(self, extractors: Mapping[str, Extractor]) -> None:
         super().__init__()
@@ -39,12 +41,7 @@ class Heads(nn.Module):
         self.diagnosis = nn.Sequential(
             nn.Dropout(0.2), nn.Linear(sum(each.pooled_values for each in extractors.values()), 2)
         )
-        self.neck = nn.Sequential(
-            nn.GroupNorm(1, last.grid_channels, affine=False),
-            nn.Dropout2d(0.2),
-            nn.ConvTranspose2d(last.grid_channels, CHANNELS, 2, stride=2),
-            nn.ReLU(),
-        )
+        self.fine, self.coarse = _narrowed(512), _narrowed(last.coarse_channels)
         self.regions = RegionProposalNetwork(
             AnchorGenerator((ANCHOR_SIDES,), (ANCHOR_SHAPES,)),
             _RegionScores(CHANNELS, len(ANCHOR_SIDES) * len(ANCHOR_SHAPES)),
@@ -74,46 +71,39 @@ class Heads(nn.Module):
             detections_per_img=10,
         )
 
-    def loss(self, features: Mapping[str, Features], targets: Sequence[Target]) -> Tensor:
-        logits = self.diagnosis(fused(features))
+    def loss(self, features: Features, targets: Sequence[Target]) -> Tensor:
+        logits = self.diagnosis(features.pooled)
         truth = torch.tensor([int(target.ulcer) for target in targets], device=logits.device)
         loss = functional.cross_entropy(logits, truth)
         located = {n: t.corners for n, t in enumerate(targets) if t.corners is not None}
         if not located:
             return loss
-        rows = list(located)
-        some = {name: Features(f.grid[rows], f.pooled[rows]) for name, f in features.items()}
+        some = Features(*(part[list(located)] for part in features))
         boxes = [corners.to(logits.device) for corners in located.values()]
         wanted = [{"boxes": each, "labels": truth.new_ones(len(each))} for each in boxes]
         return sum(self._detect(some, wanted)[1].values(), loss)
 
-    def forward(self, features: Mapping[str, Features]) -> tuple[float, Tensor, Tensor]:
+    def forward(self, features: Features) -> tuple[float, Tensor, Tensor]:
         """For one photo: the chance of an ulcer, and corners with their scores, best first."""
         (found,), _ = self._detect(features, None)
-        chance = self.diagnosis(fused(features)).softmax(1)[0, 1]
+        chance = self.diagnosis(features.pooled).softmax(1)[0, 1]
         return float(chance), found["boxes"], found["scores"]
 
     def _detect(
-        self, features: Mapping[str, Features], wanted: list[dict[str, Tensor]] | None
+        self, features: Features, wanted: list[dict[str, Tensor]] | None
     ) -> tuple[list[dict[str, Tensor]], dict[str, Tensor]]:
-        *_, last = features.values()
         with mixed_precision():
-            grid = self.neck(last.grid).float()
+            fine, coarse = self.fine(features.fine), self.coarse(features.coarse)
+        grid = (fine + functional.interpolate(coarse, scale_factor=2)).relu().float()
         sizes = [(SIDE, SIDE)] * len(grid)
         pictures = ImageList(grid.new_empty(len(grid), 0, SIDE, SIDE), sizes)
         regions, region_losses = self.regions(pictures, {"grid": grid}, wanted)
-        context = _standard(features["resnet"].pooled) if "resnet" in features else None
-        found, box_losses = self.boxes((grid, context), regions, sizes, wanted)
+        found, box_losses = self.boxes((grid, features.pooled), regions, sizes, wanted)
         return found, region_losses | box_losses
 
 
-def fused(features: Mapping[str, Features]) -> Tensor:
-    """Photos x (2048 + 512), or one extractor's share. The region is the whole picture."""
-    return torch.cat([_standard(each.pooled) for each in features.values()], 1)
-
-
-def _standard(values: Tensor) -> Tensor:
-    return functional.layer_norm(values, values.shape[1:])
+def _narrowed(channels: int) -> nn.Module:
+    return nn.Sequential(nn.Conv2d(channels, CHANNELS, 1), nn.GroupNorm(8, CHANNELS))
 
 
 class _RegionScores(RPNHead):  # type: ignore[misc]
@@ -137,18 +127,20 @@ class _Fusion(nn.Module):
             nn.Flatten(), nn.Linear(CHANNELS * ROI_CELLS**2, ROI_VALUES), nn.ReLU()
         )
         self.of_region = nn.Linear(ROI_VALUES, ROI_VALUES // 2)
+        self.context_values = context_values
         if context_values:
             layer = nn.Linear(context_values, ROI_VALUES // 2, bias=False)
             self.of_photo = nn.Sequential(nn.Dropout(0.5), layer)
 
     def forward(
-        self, features: tuple[Tensor, Tensor | None], regions: list[Tensor], _sizes: object
+        self, features: tuple[Tensor, Tensor], regions: list[Tensor], _sizes: object
     ) -> Tensor:
-        grid, context = features
+        grid, pooled = features
         cells = roi_align(grid, regions, ROI_CELLS, grid.shape[-1] / SIDE, 1, aligned=True)
         with mixed_precision():
             joined = self.of_region(self.values(cells)).float()
-        if context is None:
+        if not self.context_values:
             return joined
         counts = torch.tensor([len(each) for each in regions], device=grid.device)
-        return joined + self.of_photo(context).repeat_interleave(counts, 0) / 8
+        context = pooled[:, : self.context_values]
+        return joined + self.of_photo(context).repeat_interleave(counts, 0) * CONTEXT_WEIGHT

@@ -18,7 +18,7 @@ from ml_backend.models.interface import Example, Floats, Proposal, Training
 from ml_backend.models.prompted import prompted_mask
 from ml_backend.models.recipes import Recipe
 from ml_backend.mscnn.extractors import Extractor, ResNet, Vgg, frozen_features
-from ml_backend.mscnn.heads import Heads, fused
+from ml_backend.mscnn.heads import Heads
 from ml_backend.mscnn.preparation import Preparation, corners_to_boxes
 from ml_backend.mscnn.training import train_as_published, train_fast
 from ml_backend.photos.reading import Photo
@@ -89,7 +89,7 @@ class MultiScale:
 
     def describe(self, photo: Photo) -> Floats:
         features, _ = frozen_features(self.extractors, self.preparation, photo)
-        return nn.functional.normalize(fused(features))[0].cpu().numpy()
+        return nn.functional.normalize(features.pooled)[0].cpu().numpy()
 
     def fit(
         self, examples: Sequence[Example[Finding]], training: Training, track: Track

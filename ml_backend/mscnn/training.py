@@ -15,7 +15,7 @@ from label_config.shapes import Box
 from ml_backend.files import write_atomically
 from ml_backend.models.device import best_device, mixed_precision
 from ml_backend.models.interface import Example, Training, draw_examples
-from ml_backend.mscnn.extractors import Extractor, Features, as_batch, frozen_features
+from ml_backend.mscnn.extractors import Extractor, Features, as_batch, frozen_features, fuse
 from ml_backend.mscnn.heads import Heads, Target
 from ml_backend.mscnn.preparation import Preparation, boxes_to_corners
 from ml_backend.progress import Track
@@ -31,7 +31,7 @@ AT_ONCE = 8
 FAST_BATCH = 4
 FAST_RATE = 1e-3
 FAST_EPOCHS = 15
-FAST_STEPS = range(100, 1001)
+FAST_STEPS = range(150, 801)
 
 
 def train_as_published(
@@ -55,7 +55,7 @@ def train_as_published(
             part = batch[start : start + AT_ONCE]
             pictures = as_batch([prepared(index)[0] for index in part])
             with mixed_precision():
-                features = {name: extractor(pictures) for name, extractor in extractors.items()}
+                features = fuse(extractor(pictures) for extractor in extractors.values())
             targets = [target_of(findings[index], prepared(index)[1], boxed) for index in part]
             (loss := heads.loss(features, targets) * len(part) / len(batch)).backward()
             total += loss.item()
@@ -118,7 +118,7 @@ def train_fast(
     boxed = any(each.boxes for each in findings)
 
     @lru_cache(maxsize=800)
-    def lesson(index: int) -> tuple[dict[str, Features], Target]:
+    def lesson(index: int) -> tuple[Features, Target]:
         features, window = frozen_features(extractors, preparation, examples[index].photo)
         return features, target_of(findings[index], window, boxed)
 
@@ -128,7 +128,7 @@ def train_fast(
     for step in track(range(steps), "Training"):
         optimiser.param_groups[0]["lr"] = FAST_RATE * min((step + 1) / 20, 1) * (1 - step / steps)
         photos, targets = zip(*map(lesson, draw_examples(rng, examples, FAST_BATCH)), strict=True)
-        batch = {name: _joined([photo[name] for photo in photos]) for name in extractors}
+        batch = Features(*map(torch.cat, zip(*photos, strict=True)))
         (loss := heads.loss(batch, targets)).backward()
         optimiser.step()
         optimiser.zero_grad()
@@ -140,7 +140,3 @@ def target_of(finding: Finding, window: Box, boxed: bool) -> Target:
     """Unless some photo of the set is `boxed`, healthy ones would teach only to find nothing."""
     located = boxed and finding.located
     return Target(finding.ulcer, boxes_to_corners(finding.boxes, window) if located else None)
-
-
-def _joined(photos: Sequence[Features]) -> Features:
-    return Features(*(torch.cat(parts) for parts in zip(*photos, strict=True)))
