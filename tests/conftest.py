@@ -1,12 +1,19 @@
 import os
 import shutil
+import sqlite3
+from contextlib import ExitStack, closing
 
 import pytest
 from hypothesis import settings
 from playwright.sync_api import sync_playwright
 
 from round_manager.samples import write_samples
-from running import Up
+from round_manager.workspace.folder import Workspace
+from running import Up, program
+from team import Team
+
+for name in ("LABEL_STUDIO_URL", "LABEL_STUDIO_API_KEY", "REDIS_URL", "WOUND_ROUNDS_WORKSPACE"):
+    os.environ.pop(name, None)  # Tests reach only the servers that they start.
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -22,13 +29,7 @@ def samples(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def browser():
-    names = ("chromium", "chromium-browser", "google-chrome")
-    path = os.environ.get("WOUND_ROUNDS_BROWSER") or next(
-        filter(None, map(shutil.which, names)), ""
-    )
-    if not path:
-        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
-        give_up("Install Chromium, or set WOUND_ROUNDS_BROWSER to its path.")
+    path = program("WOUND_ROUNDS_BROWSER", "chromium", "chromium-browser", "google-chrome")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
 
@@ -37,9 +38,9 @@ def browser():
 def open_page(browser):
     from review_page import ReviewPage
 
-    def log_in(up, email=None, link=None):
-        password = "correct horse battery" if link else up.access["password"]
-        return ReviewPage(browser, up.url).log_in(email or up.access["email"], password, link)
+    def log_in(up, email=None, link=None, start="/review"):
+        password = "correct horse battery" if link else up.login["password"]
+        return ReviewPage(browser, up.url).log_in(email or up.login["email"], password, link, start)
 
     yield log_in
     for context in browser.contexts:
@@ -55,26 +56,35 @@ def shared_up(tmp_path_factory, samples):
 
 @pytest.fixture
 def start_up(tmp_path, shared_up):
-    """Start `up` on a new workspace, sparing it Label Studio's minute of migrations."""
-    import sqlite3
-    from contextlib import ExitStack, closing
-
-    from round_manager.workspace.folder import Workspace
+    """Start `up` on a new workspace."""
 
     def start(*arguments, root=tmp_path / "workspace", **settings):
         if not Workspace.exists(root):
-            Workspace.create(root, **settings).studio.mkdir()
+            copy_database(shared_up, Workspace.create(root, **settings).studio)
             shutil.copy(shared_up.root / "access.json", root)
-            database = "label-studio/label_studio.sqlite3"
-            with (
-                closing(sqlite3.connect(shared_up.root / database)) as source,
-                closing(sqlite3.connect(root / database)) as copy,
-            ):
-                source.backup(copy)
-                copy.execute("UPDATE project SET description = ''")
-                copy.commit()
         up = stack.enter_context(Up(root, *arguments))
         return up.prepared() if arguments else up
 
     with ExitStack() as stack:
         yield start
+
+
+@pytest.fixture(scope="session")
+def team(tmp_path_factory, shared_up):
+    """A stock Label Studio that the product did not start."""
+    folder = tmp_path_factory.mktemp("team")
+    copy_database(shared_up, folder / "data")
+    with Team.running(folder, shared_up.access) as started:
+        yield started
+
+
+def copy_database(up, folder):
+    """Spare a new Label Studio its minute of migrations."""
+    folder.mkdir()
+    with (
+        closing(sqlite3.connect(up.root / "label-studio/label_studio.sqlite3")) as source,
+        closing(sqlite3.connect(folder / "label_studio.sqlite3")) as copy,
+    ):
+        source.backup(copy)
+        copy.execute("UPDATE project SET description = ''")
+        copy.commit()

@@ -1,11 +1,12 @@
 """A reviewer at a real browser: keys, mouse, and what the editor has on screen."""
 
-from label_config.results import read_wounds
+from label_config.results import read_finding, read_wounds
 from label_config.shapes import union
 
 ANNOTATION = "window.Htx?.annotationStore?.selected"
 IMAGE = f"{ANNOTATION}?.names.get('image')"
 ARMED = f"{IMAGE}?.getToolsManager().findSelectedTool()?.dynamic"
+DRAWING = f"{ANNOTATION}?.names.get('diagnosis') && {ANNOTATION}.names.get('box').isSelected"
 LOADED = f"{IMAGE}?.imageIsLoaded && {ANNOTATION}.regions.every(r => r.isReady ?? true)"
 WAITING = "document.body?.innerText.includes('No photo is waiting')"
 
@@ -16,10 +17,11 @@ class ReviewPage:
         self.page = browser.new_context(viewport={"width": 1366, "height": 768}).new_page()
         self.page.set_default_timeout(45_000)
         self.requests = []
+        self.page.route("**/heidi-tips*", lambda route: route.abort())  # A stock server calls home.
         self.page.on("request", lambda request: self.requests.append(request.url))
 
-    def log_in(self, email, password, link=None):
-        self.page.goto(link or f"{self.url}/review")
+    def log_in(self, email, password, link=None, start="/review"):
+        self.page.goto(link or self.url + start)
         self.page.fill("input[name=email]", email)
         self.page.fill("input[name=password]", password)
         if link:
@@ -30,7 +32,8 @@ class ReviewPage:
     def wait_for_photo(self, other_than=None):
         """The task's data, once its photo is drawn."""
         self.page.wait_for_function(
-            f"id => {LOADED} && {ARMED} && Htx.task.dataObj.proposal !== id", arg=other_than
+            f"id => {LOADED} && ({ARMED} || {DRAWING}) && Htx.task.dataObj.proposal !== id",
+            arg=other_than,
         )
         return self.data
 
@@ -47,6 +50,9 @@ class ReviewPage:
 
     def results(self):
         return self.page.evaluate(f"{ANNOTATION}.serializeAnnotation()")
+
+    def finding(self):
+        return read_finding(self.results(), self.size)
 
     def mask(self):
         return union((wound.mask for wound in read_wounds(self.results(), self.size)), self.size)
@@ -79,6 +85,18 @@ class ReviewPage:
         with self._model_answer():
             self.page.mouse.click(*self._on_screen((x, y)), delay=50)
         self._settle()
+
+    def upload(self, project, path):
+        self.page.goto(f"{self.url}/projects/{project}/data/import")
+        with self.page.expect_response(lambda response: "file-uploads?ids" in response.url):
+            self.page.set_input_files("input[type=file]", path)
+        self.page.wait_for_timeout(500)
+        with self.page.expect_response(lambda response: "reimport" in response.url):
+            self.page.click("button[aria-label='Finish import']")
+
+    def select(self, x, y):
+        self.page.mouse.click(*self._on_screen((x, y)), delay=50)
+        self.page.wait_for_timeout(400)
 
     def _model_answer(self):
         return self.page.expect_response(lambda response: "interactive" in response.url)

@@ -1,14 +1,18 @@
 """The product as a user runs it: the command line, and `up` in the background."""
 
 import json
+import os
+import shutil
 import signal
 import socket
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
+import pytest
 
 COMMAND = [sys.executable, "-m", "round_manager"]
 
@@ -42,24 +46,54 @@ def free_port():
         return listener.getsockname()[1]
 
 
+def program(variable, *names):
+    """A program's path. Without it a test skips, or in CI fails."""
+    if not (path := os.environ.get(variable) or next(filter(None, map(shutil.which, names)), "")):
+        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+        give_up(f"Install {names[0] if names else 'what this test needs'}, or set {variable}.")
+    return path
+
+
+def answers(url):
+    try:
+        return httpx.get(url).is_success
+    except httpx.TransportError:
+        return False
+
+
+@contextmanager
+def background(command, log, **options):
+    with open(log, "a") as file:
+        process = subprocess.Popen([*map(str, command)], stdout=file, stderr=file, **options)
+    try:
+        yield process
+    finally:
+        process.terminate()
+        process.wait(60)
+
+
 class Up:
-    def __init__(self, root, *arguments, command=(*COMMAND, "up"), **options):
-        self.root = Path(root)
+    """`up` or, given a `team` whose Label Studio is to be used, `serve`."""
+
+    def __init__(self, root, *arguments, command=None, team=None, env=None, **options):
+        self.root, self.env = Path(root), {**(team.env if team else os.environ), **(env or {})}
         self._log = self.root.with_suffix(".log")
-        where = ["-w", str(root), "--port", str(free_port())]
+        command = command or [*COMMAND, "serve" if team else "up"]
+        command = [*command, *map(str, arguments), "-w", str(root), "--port", str(free_port())]
         with self._log.open("w") as log:
             self.process = subprocess.Popen(
-                [*command, *map(str, arguments), *where], stdout=log, stderr=log, **options
+                command, stdout=log, stderr=log, env=self.env, **options
             )
         try:
-            eventually(lambda: "Password:" in self.output or self.process.poll() is not None, 600)
-            assert "Password:" in self.output, self.output
+            eventually(lambda: "Ctrl-C" in self.output or self.process.poll() is not None, 600)
+            assert "Ctrl-C" in self.output, self.output
         except BaseException:
             self.process.kill()
             raise
         self.access = json.loads((self.root / "access.json").read_text())
         self.url = self.access["url"]
-        token = {"Authorization": f"Token {self.access['token']}"}
+        self.login = team.access if team else self.access
+        token = {"Authorization": f"Token {self.login['token']}"}
         self.api = httpx.Client(base_url=f"{self.url}/api/", headers=token, timeout=120)
         login = self.access["backend_user"], self.access["backend_password"]
         self.backend = httpx.Client(base_url=self.access["backend_url"], auth=login, timeout=120)
@@ -84,7 +118,7 @@ class Up:
         self.process.wait(60)
 
     def run(self, *arguments, **options):
-        return run(*arguments, "-w", self.root, **options)
+        return run(*arguments, "-w", self.root, env=self.env, **options)
 
     def status(self):
         return json.loads(self.run("status", "--json").stdout)

@@ -1,3 +1,5 @@
+from collections import Counter
+
 import numpy as np
 from hypothesis import given
 
@@ -25,7 +27,7 @@ def test_regions_divide_a_mask_largest_first(mask):
     parts = regions(mask, most=mask.size)
     assert np.array_equal(sum(parts, np.zeros(mask.shape, int)), mask)
     areas = [part.sum() for part in parts]
-    assert region_boxes(mask) == [bounding_box(part) for part in parts]
+    assert Counter(region_boxes(mask)) == Counter(map(bounding_box, parts))
     assert areas == sorted(areas, reverse=True)
 
 

@@ -2,10 +2,12 @@
 
 import json
 import shutil
+from dataclasses import astuple
 
 import numpy as np
 import pytest
 
+from label_config.results import read_wounds
 from label_config.shapes import Box, bounding_box, regions
 from ml_backend.models.metrics import dice
 from ml_backend.photos.reading import encode_jpeg, encode_mask, read_mask
@@ -196,3 +198,65 @@ def test_a_photo_that_nobody_saw_is_not_accepted(start_up, open_page, samples, t
     again = eventually(lambda: up.tasks()[4:])
     assert [task["data"]["name"] for task in again] == [hasty["data"]["name"]]
     assert (up.status()["finished"], up.status()["waiting"]) == (1, 3)
+
+
+def test_a_round_of_foot_ulcers(start_up, open_page, samples, tmp_path):
+    up = start_up(some_photos(samples, tmp_path / "photos", 4), task="dfu")
+    page, accepted = open_page(up), {}
+
+    name = page.wait_for_photo()["name"]
+    assert "not a diagnostic device" in page.page.inner_text("body")
+    accepted[name] = page.finding()
+    page.press("f")
+    page.press("f")
+    assert page.finding() == accepted[name] and len(accepted[name].boxes) == 1
+    page.answer("a")
+
+    flipped = page.wait_for_photo()["name"]
+    page.press("f")
+    page.drag((60, 100), (160, 200))
+    page.press("a")  # Healthy, with a box.
+    assert "Healthy cannot have a box" in page.page.inner_text("body")
+    page.press("f")
+    page.press("f")
+    accepted[flipped] = page.finding()
+    assert not accepted[flipped].ulcer
+    page.answer("a")
+
+    moved = page.wait_for_photo()["name"]
+    (box,) = page.finding().boxes
+    middle = (box.x + box.width / 2, box.y + box.height / 2)
+    page.select(*middle)
+    page.drag(middle, (middle[0] + 30, middle[1] + 20))
+    accepted[moved] = page.finding()
+    assert accepted[moved].boxes[0].x == pytest.approx(box.x + 30, abs=3)
+    page.answer("a")
+
+    # Without the page's script, a contradiction is caught when it is collected.
+    (last,) = [task for task in up.tasks() if not task["annotations"]]
+    choice, *boxes = last["predictions"][0]["result"]
+    up.answer(last, result=[{**choice, "value": {"choices": ["healthy"]}}, *boxes])
+    assert "Round 1 is open" in up.run("next").stdout
+    page.page.goto(f"{up.url}/review")
+    assert page.wait_for_photo()["name"] == last["data"]["name"]
+    assert up.status()["model"].startswith("starter-dfu")
+
+    up.run("export", tmp_path / "out")
+    coco = json.loads((tmp_path / "out/annotations.json").read_text())
+    assert len(coco["images"]) == len(accepted)
+    for image in coco["images"]:
+        finding = accepted[image["file_name"].removeprefix("photos/")]
+        written = [each["bbox"] for each in coco["annotations"] if each["image_id"] == image["id"]]
+        assert image["diagnosis"] == finding.diagnosis
+        assert written == [pytest.approx(astuple(box), abs=0.5) for box in finding.boxes]
+
+
+def test_a_photo_uploaded_in_the_browser_gets_a_proposal(start_up, open_page, samples):
+    up = start_up(samples / "photos/drawn-00.jpg")
+    page = open_page(up)
+    page.wait_for_photo()
+    page.upload(up.project(), samples / "photos/drawn-01.jpg")
+    eventually(lambda: [t["data"].get("name") for t in up.tasks()][1:] == ["drawn-01.jpg"])
+    (wound,) = read_wounds(up.tasks()[1]["predictions"][0]["result"], (800, 600))
+    assert dice(wound.mask, read_mask(samples / "masks/drawn-01.png")) > 0.85
+    assert not list(up.root.glob("label-studio/media/upload/*/*"))

@@ -1,0 +1,164 @@
+"""Kills, a full disk and removed patients, with the real Label Studio."""
+
+import json
+import multiprocessing
+import os
+import random
+import resource
+import signal
+import sys
+import time
+from collections import Counter
+from dataclasses import replace
+
+import pytest
+
+from ml_backend.photos.reading import encode_jpeg
+from round_manager.samples import draw_sample, write_samples
+from round_manager.workspace.folder import Workspace
+from running import eventually, refusal, run
+
+FORKS = multiprocessing.get_context("forkserver")
+FORKS.set_forkserver_preload(
+    ["timm", "ml_backend.starter.model", "round_manager.service", __name__]
+)
+
+
+def _doomed(arguments, last_call, calls):
+    from ml_backend.starter import model
+    from round_manager.cli import main
+
+    def count(frame, event, _):
+        if event in ("call", "return") and frame.f_globals.get("__name__", "").startswith(WATCHED):
+            calls.value += 1
+            if calls.value == last_call:
+                os.kill(os.getpid(), signal.SIGKILL)
+
+    model.RETRAIN = replace(model.RETRAIN, steps=2)
+    sys.argv[1:] = map(str, arguments)
+    sys.setprofile(count)
+    main()
+
+
+WATCHED = (
+    *(f"round_manager.{name}" for name in ("rounds.steps", "rounds.retraining", "exports.dataset")),
+    *(f"round_manager.{name}" for name in ("studio.client", "workspace.intake")),
+    "ml_backend.files",
+)
+
+
+def command(*arguments, killed_at=0):
+    """Run a command, and kill it as it enters or leaves the nth function that has an effect."""
+    calls = FORKS.RawValue("i", 0)
+    process = FORKS.Process(target=_doomed, args=(arguments, killed_at, calls))
+    process.start()
+    process.join()
+    return process.exitcode, calls.value
+
+
+@pytest.mark.parametrize("kills", [6, pytest.param(100, marks=pytest.mark.slow)])
+def test_kills_lose_no_verdict_and_duplicate_no_task(start_up, tmp_path, kills):
+    rng, given, lengths, killed = random.Random(kills), {}, {}, Counter()
+    (photos := tmp_path / "photos").mkdir()
+
+    def new_photo():
+        number = len(list(photos.iterdir()))
+        (path := photos / f"{number}.jpg").write_bytes(
+            encode_jpeg(draw_sample(number, (160, 120))[0])
+        )
+        return path
+
+    new_photo(), new_photo(), new_photo()
+    up = start_up(photos)
+    ledger, here = Workspace(up.root).ledger, ("-w", up.root)
+    while killed.total() < kills:
+        if len(unanswered := [task for task in up.tasks() if not task["annotations"]]) < 2:
+            command("add", new_photo(), *here)
+        for task in unanswered[:1]:
+            accept = not given or rng.random() < 0.3
+            up.answer(task, accept)
+            given[task["data"]["proposal"]] = "accepted" if accept else "discarded"
+        out = tmp_path / f"out-{len(given)}-{killed.total()}"
+        name = "up" if killed.total() % 10 == 3 else rng.choice(["next", "next", "add", "export"])
+        if name == "up":
+            time.sleep(rng.random() * 2)
+            up.process.kill()
+            up.process.wait()
+            up, code = start_up(), -signal.SIGKILL
+        else:
+            arguments = {"add": [new_photo()] if name == "add" else [], "export": [out]}.get(
+                name, []
+            )
+            point = rng.randint(1, lengths[name]) if name in lengths else 0
+            code, calls = command(name, *arguments, *here, killed_at=point)
+            if code == 0:
+                lengths[name] = calls
+        killed[name] += code == -signal.SIGKILL
+        assert command("status", *here)[0] == 0
+        assert not out.exists() or json.loads((out / "manifest.json").read_text())["photos"]
+        looks = [look for history in ledger.histories().values() for look in history.looks]
+        assert {look.proposal.id: look.verdict.outcome for look in looks} == given
+        shown = Counter(task["data"]["photo"] for task in up.tasks())
+        assert max(shown.values(), default=1) == 1
+
+    print("kills:", dict(killed), "verdicts:", len(given), "rounds:", len(ledger.rounds()))
+    assert command("add", photos, *here)[0] == command("export", tmp_path / "last", *here)[0] == 0
+    histories = ledger.histories().values()
+    assert len(histories) == len(list(photos.iterdir()))
+    unanswered = [task["data"]["proposal"] for task in up.tasks() if not task["annotations"]]
+    assert sorted(unanswered) == sorted(each.waiting.id for each in histories if each.waiting)
+
+
+def test_a_full_disk_gets_one_line_and_the_next_command_recovers(samples, tmp_path):
+    def full():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+
+    add = ("add", samples / "photos", "--masks", samples / "masks")
+    Workspace.create(tmp_path / "wound-rounds-workspace")
+    assert "free disk space" in refusal(*add, cwd=tmp_path, preexec_fn=full)
+    assert "8 with labels" in run(*add, cwd=tmp_path).stdout
+    assert "free disk space" in refusal("export", "out", cwd=tmp_path, preexec_fn=full)
+    assert [path.name for path in tmp_path.iterdir()] == ["wound-rounds-workspace"]
+    assert "8 finished" in run("export", "out", cwd=tmp_path).stdout
+
+
+def test_a_removed_patient_leaves_no_trace_and_stays_out(start_up, tmp_path):
+    write_samples(tmp_path, 3)
+    photos, sheet = tmp_path / "photos", tmp_path / "sheet.csv"
+    (photos / "drawn-00.jpg").rename(photos / "Bellamy-1.jpg")
+    (photos / "drawn-01.jpg").rename(photos / "Bellamy-2.jpg")
+    sheet.write_text("photo;patient\nBellamy-1;P-Bellamy\nBellamy-2;P-Bellamy\ndrawn-02;P-7\n")
+    up = start_up(photos)
+    up.run("add", photos, "--sheet", sheet)
+    theirs = [task for task in up.tasks() if "Bellamy" in task["data"]["name"]]
+    up.answer(theirs[0])
+    assert command("next", "-w", up.root)[0] == 0
+    up.run("export", tmp_path / "out", "--pseudonyms")
+    up.run("report")
+
+    assert "--sheet" in refusal("remove", "--patient", "P-8", "-w", up.root)
+    said = up.run("remove", "--patient", "p-bellamy").stdout
+    assert "removed: 2" in said and f"Trained on them: {up.status()['model']}" in said
+    assert up.api.get(f"tasks/{theirs[0]['id']}/").status_code == 404
+    assert [task["data"]["name"] for task in up.tasks()] == ["drawn-02.jpg"]
+    assert "2 skipped" in up.run("add", photos).stdout
+    up.stop()
+    hashes = [task["data"]["photo"] for task in theirs]
+    for path in up.root.rglob("*"):
+        assert not any(photo in str(path) for photo in hashes), path
+        assert path.is_dir() or b"Bellamy" not in path.read_bytes(), path
+    assert "2 added" in up.run("add", photos, "--again").stdout
+
+
+def test_label_studio_stopping_mid_round_loses_nothing(start_up, samples):
+    import psutil
+
+    up = start_up(samples / "photos/drawn-00.jpg")
+    up.answer(up.tasks()[0], accept=False)
+    (studio,) = [
+        c for c in psutil.Process(up.process.pid).children() if "--internal-host" in c.cmdline()
+    ]
+    studio.kill()
+    eventually(lambda: up.process.poll() is not None)
+    assert "Label Studio stopped" in up.output and "Traceback" not in up.output
+    assert "Round 1 is open" in start_up().run("next").stdout

@@ -1,0 +1,82 @@
+"""A clinic's own Label Studio, as it comes from PyPI."""
+
+import os
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import httpx
+
+from running import answers, background, eventually, free_port
+
+SECRET_KEY = "the tests' own key for signing tokens"
+CONFIG = """<View>
+  <Image name="foto" value="$bild"/>
+  <BrushLabels name="pinsel" toName="foto"><Label value="Lineal"/><Label value="Wunde"/></BrushLabels>
+  <PolygonLabels name="rand" toName="foto"><Label value="Wunde"/></PolygonLabels>
+  <RectangleLabels name="rahmen" toName="foto"><Label value="Wunde"/></RectangleLabels>
+</View>"""
+PLAIN = CONFIG.replace('<Label value="Lineal"/>', "")
+
+
+class Team:
+    def __init__(self, url, access):
+        self.url, self.token, self.access = url, access["token"], access
+        self.env = {**os.environ, "LABEL_STUDIO_URL": url, "LABEL_STUDIO_API_KEY": self.token}
+        headers = {"Authorization": f"Token {self.token}"}
+        self.api = httpx.Client(base_url=f"{url}/api/", headers=headers, timeout=120)
+
+    @classmethod
+    @contextmanager
+    def running(cls, folder, access):
+        settings = {
+            "BASE_DATA_DIR": str(folder / "data"),
+            "SECRET_KEY": SECRET_KEY,
+            "COLLECT_ANALYTICS": "false",
+            "SENTRY_DSN": "",
+            "FRONTEND_SENTRY_DSN": "",
+            "LATEST_VERSION_CHECK": "false",
+            "SSRF_PROTECTION_ENABLED": "false",
+            "ML_BLOCK_LOCAL_IP": "false",
+            "USERNAME": access["email"],
+            "PASSWORD": access["password"],
+            "USER_TOKEN": access["token"],
+        }
+        env = os.environ | {f"LABEL_STUDIO_{name}": value for name, value in settings.items()}
+        command = [Path(sys.executable).with_name("label-studio"), "start", "--no-browser"]
+        command += ["--enable-legacy-api-token", "--internal-host", "127.0.0.1"]
+        url = f"http://127.0.0.1:{(port := free_port())}"
+        with background([*command, "--port", port], folder / "log", env=env, cwd=folder):
+            eventually(lambda: answers(f"{url}/health"), 600)
+            yield cls(url, access)
+
+    def call(self, method, path, body=None, **options):
+        return self.api.request(method, path, json=body, **options).raise_for_status().json()
+
+    def project(self, config=PLAIN):
+        return self.call("POST", "projects/", {"title": "Ours", "label_config": config})["id"]
+
+    def upload(self, project, paths):
+        """The new tasks, in order."""
+        files = {path.name: (path.name, path.read_bytes()) for path in paths}
+        self.call("POST", f"projects/{project}/import", files=files)
+        return self.tasks(project)[-len(files) :]
+
+    def tasks(self, project):
+        query = {"project": project, "fields": "all", "page_size": 5000}
+        return sorted(self.call("GET", "tasks/", params=query)["tasks"], key=lambda t: t["id"])
+
+    def connect(self, project, up):
+        """As in the project's Model settings."""
+        form = {"project": project, "title": "By hand", "url": up.access["backend_url"]}
+        login = {
+            "basic_auth_user": "wound-rounds",
+            "basic_auth_pass": up.access["backend_password"],
+        }
+        return self.call("POST", "ml/", {**form, **login, "auth_method": "BASIC_AUTH"})
+
+    def retrieve_predictions(self, project):
+        query = {"id": "retrieve_tasks_predictions", "project": project}
+        self.call(
+            "POST", "dm/actions", {"selectedItems": {"all": True, "excluded": []}}, params=query
+        )
