@@ -41,7 +41,7 @@ def in_background(job: Callable[[], object]) -> None:
     threading.Thread(target=job, daemon=True).start()
 
 
-def give_way(niceness: int = 10) -> None:
+def give_way(niceness: int = 5) -> None:
     """Let the review come first. On Linux this slows only this thread and those that it starts."""
     if sys.platform != "win32":
         os.nice(niceness)

@@ -1,7 +1,6 @@
 import os
 import shutil
-import sqlite3
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 
 import pytest
 from hypothesis import settings
@@ -9,7 +8,7 @@ from playwright.sync_api import sync_playwright
 
 from round_manager.samples import write_samples
 from round_manager.workspace.folder import Workspace
-from running import Up, program
+from running import Up, copy_database, program
 from team import Team
 
 for name in ("LABEL_STUDIO_URL", "LABEL_STUDIO_API_KEY", "REDIS_URL", "WOUND_ROUNDS_WORKSPACE"):
@@ -76,15 +75,3 @@ def team(tmp_path_factory, shared_up):
     copy_database(shared_up, folder / "data")
     with Team.running(folder, shared_up.access) as started:
         yield started
-
-
-def copy_database(up, folder):
-    """Spare a new Label Studio its minute of migrations."""
-    folder.mkdir()
-    with (
-        closing(sqlite3.connect(up.root / "label-studio/label_studio.sqlite3")) as source,
-        closing(sqlite3.connect(folder / "label_studio.sqlite3")) as copy,
-    ):
-        source.backup(copy)
-        copy.execute("UPDATE project SET description = ''")
-        copy.commit()

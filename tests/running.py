@@ -5,10 +5,11 @@ import os
 import shutil
 import signal
 import socket
+import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import httpx
@@ -136,3 +137,15 @@ class Up:
         verdict = {"result": result, "was_cancelled": not accept, "lead_time": seconds}
         answer = self.api.post(f"tasks/{task['id']}/annotations/", json=verdict)
         return answer.raise_for_status().json()
+
+
+def copy_database(up, folder):
+    """Spare a new Label Studio its minute of migrations."""
+    folder.mkdir()
+    with (
+        closing(sqlite3.connect(up.root / "label-studio/label_studio.sqlite3")) as source,
+        closing(sqlite3.connect(folder / "label_studio.sqlite3")) as copy,
+    ):
+        source.backup(copy)
+        copy.execute("UPDATE project SET description = ''")
+        copy.commit()

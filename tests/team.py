@@ -12,7 +12,9 @@ from running import answers, background, eventually, free_port
 SECRET_KEY = "the tests' own key for signing tokens"
 CONFIG = """<View>
   <Image name="foto" value="$bild"/>
-  <BrushLabels name="pinsel" toName="foto"><Label value="Lineal"/><Label value="Wunde"/></BrushLabels>
+  <BrushLabels name="pinsel" toName="foto">
+    <Label value="Lineal"/><Label value="Wunde"/>
+  </BrushLabels>
   <PolygonLabels name="rand" toName="foto"><Label value="Wunde"/></PolygonLabels>
   <RectangleLabels name="rahmen" toName="foto"><Label value="Wunde"/></RectangleLabels>
 </View>"""
@@ -31,7 +33,6 @@ class Team:
     def running(cls, folder, access):
         settings = {
             "BASE_DATA_DIR": str(folder / "data"),
-            "SECRET_KEY": SECRET_KEY,
             "COLLECT_ANALYTICS": "false",
             "SENTRY_DSN": "",
             "FRONTEND_SENTRY_DSN": "",
@@ -42,7 +43,8 @@ class Team:
             "PASSWORD": access["password"],
             "USER_TOKEN": access["token"],
         }
-        env = os.environ | {f"LABEL_STUDIO_{name}": value for name, value in settings.items()}
+        env = os.environ | {"SECRET_KEY": SECRET_KEY}
+        env |= {f"LABEL_STUDIO_{name}": value for name, value in settings.items()}
         command = [Path(sys.executable).with_name("label-studio"), "start", "--no-browser"]
         command += ["--enable-legacy-api-token", "--internal-host", "127.0.0.1"]
         url = f"http://127.0.0.1:{(port := free_port())}"
@@ -59,8 +61,9 @@ class Team:
     def upload(self, project, paths):
         """The new tasks, in order."""
         files = {path.name: (path.name, path.read_bytes()) for path in paths}
-        self.call("POST", f"projects/{project}/import", files=files)
-        return self.tasks(project)[-len(files) :]
+        query = {"return_task_ids": True}
+        answer = self.call("POST", f"projects/{project}/import", files=files, params=query)
+        return [self.call("GET", f"tasks/{task}/") for task in sorted(answer["task_ids"])]
 
     def tasks(self, project):
         query = {"project": project, "fields": "all", "page_size": 5000}

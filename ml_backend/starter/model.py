@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import Self
 
@@ -24,6 +25,8 @@ from ml_backend.starter.training import Lesson, Schedule, train
 from ml_backend.starter.views import View, close_up_window, photo_view
 
 RETRAIN = Schedule(steps=200, batch=8, rate=1e-3, prompted=0.25)
+STEPS_A_PHOTO = 25
+"""A handful of photos is learnt in fewer steps."""
 CLOSE_UPS = 3
 CLOSE_UP_WEIGHT = 0.75
 SMALL_BOX = 1 / 8
@@ -88,7 +91,8 @@ class Starter:
             return whole
 
         decoder = copy.deepcopy(self._decoder)
-        losses = train(decoder, draw, RETRAIN, training.seed, track)
+        schedule = replace(RETRAIN, steps=min(RETRAIN.steps, STEPS_A_PHOTO * len(examples)))
+        losses = train(decoder, draw, schedule, training.seed, track)
         return type(self)(decoder), losses
 
     def logits(self, photo: Photo, whole: View | None = None) -> Floats:

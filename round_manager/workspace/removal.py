@@ -48,9 +48,9 @@ def erase_files(workspace: Workspace) -> None:
         return
     from round_manager.exports.pseudonyms import refresh_key
 
-    root = workspace.root
-    for path in (root / "report.html", *root.glob("*.checkpoint"), *root.glob("*/.draft-*")):
-        path.unlink(missing_ok=True)
+    for pattern in ("report.html", "*.checkpoint", ".draft-*", "*/.draft-*"):
+        for path in workspace.root.glob(pattern):
+            path.unlink(missing_ok=True)
     refresh_key(workspace)
     workspace.ledger.compact()
     for photo in photos:

@@ -82,7 +82,20 @@ def test_an_adopted_project_is_read_and_never_changed(team, samples, tmp_path, o
     for task, result in zip(tasks, results, strict=False):
         team.call("POST", f"tasks/{task['id']}/annotations/", {"result": result})
     team.call("POST", f"tasks/{tasks[4]['id']}/annotations/", {"result": [], "was_cancelled": True})
-    before = team.call("GET", f"projects/{project}/"), team.tasks(project)[500:]
+
+    def their_work():
+        second_page = {"project": project, "fields": "all", "page": 2, "page_size": 500}
+        return team.call("GET", f"projects/{project}/"), [
+            (
+                task["data"],
+                task["updated_at"],
+                task["predictions"],
+                [a["result"] for a in task["annotations"]],
+            )
+            for task in team.call("GET", "tasks/", params=second_page)["tasks"]
+        ]
+
+    before = their_work()
 
     unclear = refusal(
         "serve", "--project", project, "--port", free_port(), cwd=tmp_path, env=team.env
@@ -102,7 +115,7 @@ def test_an_adopted_project_is_read_and_never_changed(team, samples, tmp_path, o
         assert page.size == (800, 600) and "Submit accepts" in page.page.inner_text("body")
         page.page.keyboard.press("Control+Enter")
         eventually(lambda: up.status()["finished"] == 4)
-        assert (team.call("GET", f"projects/{project}/"), team.tasks(project)[500:]) == before
+        assert their_work() == before
 
         page.upload(up.project(), samples / "photos/drawn-07.jpg")
         eventually(lambda: up.tasks()[-1]["data"].get("name") == "drawn-07.jpg")

@@ -1,0 +1,1 @@
+"""Every wait that a person has, each against its yardstick in the same run."""

@@ -1,0 +1,44 @@
+"""New and cached photos, against a stock EfficientNet-b3 U-Net's forward pass at 512 px."""
+
+from functools import partial
+from statistics import median
+
+import segmentation_models_pytorch as smp
+import torch
+
+from benchmarks.waits.bench import Bench, seconds, show
+from ml_backend.batch import predict_folder
+from ml_backend.photos.folders import find_photos
+from ml_backend.progress import silently
+from round_manager.rounds.chunks import Order, drafts_for
+from round_manager.workspace.folder import Workspace
+from round_manager.workspace.intake import add_photos
+
+PHOTOS = 40
+
+
+def measure(bench: Bench) -> None:
+    network, batch = (
+        smp.Unet("efficientnet-b3", encoder_weights=None).eval(),
+        torch.rand(1, 3, 512, 512),
+    )
+    with torch.inference_mode():
+        stock = median(seconds(partial(network, batch)) for _ in range(9))
+    found, workspace = (
+        find_photos(bench.photos(PHOTOS, [2]) / "photos"),
+        Workspace.create(bench.folder()),
+    )
+    add_photos(workspace, found, {}, silently, show)
+    order = Order(model=workspace.ledger.settings().base, photos=list(workspace.ledger.histories()))
+    propose = partial(drafts_for, workspace, order, silently, "")
+    propose()
+    predict = partial(
+        predict_folder, workspace.model(order.model), found, bench.folder(), False, silently, show
+    )
+    show(f"stock U-Net: {stock:.3f} s")
+    for name, job in {
+        "a new 2 MP photo, file to mask": predict,
+        "from cached features": propose,
+    }.items():
+        wait = seconds(job) / PHOTOS
+        show(f"{name}: {wait:.3f} s, {stock / wait:.1f}x")
