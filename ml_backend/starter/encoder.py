@@ -1,5 +1,6 @@
 """The frozen encoder: the first nine blocks of DINOv2-small."""
 
+import threading
 from functools import cache
 
 import torch
@@ -17,6 +18,7 @@ ENCODER = Pretrained("encoder", f"timm/{ARCHITECTURE}.lvd142m", "WOUND_ROUNDS_EN
 BLOCKS = (3, 6, 9)
 CHANNELS = 384 * len(BLOCKS)
 PATCH = 14
+_loading = threading.Lock()
 
 
 @cache
@@ -31,12 +33,17 @@ def _network() -> torch.nn.Module:
     except (SafetensorError, RuntimeError) as error:
         raise ENCODER.damaged() from error
     network.prune_intermediate_layers([block - 1 for block in BLOCKS])  # type: ignore[operator]
+    if best_device().type == "cpu" and fast_dtype() == torch.bfloat16:
+        for block in network.blocks:  # type: ignore[union-attr]
+            block.attn.fused_attn = False  # Plain products are a third quicker there.
     return network.eval().requires_grad_(False).to(best_device(), fast_dtype())
 
 
 def encode(pixels: Pixels) -> Tensor:
     """Features (rows x columns x CHANNELS, float32) of a picture whose sides divide by PATCH."""
-    layers = _network().forward_intermediates(  # type: ignore[operator]
+    with _loading:
+        network = _network()
+    layers = network.forward_intermediates(  # type: ignore[operator]
         imagenet_input(pixels).to(best_device(), fast_dtype()),
         indices=[block - 1 for block in BLOCKS],
         output_fmt="NLC",
