@@ -37,7 +37,7 @@ def prepare_forever(workspace: Workspace) -> None:
             for history in likely_failures(histories)
             if not (workspace.features(history.photo.id) / sam.EMBEDDING).exists()
         ]
-        if lacking and not workspace.is_locked("round"):
+        if lacking and not workspace.is_locked("round") and not workspace.is_locked("proposing"):
             with suppress(UnreadablePhoto):  # Its patient may be removed at any moment.
                 sam.prepare(workspace.photo(lacking[0]))
             if workspace.ledger.is_removed(lacking[0].id):

@@ -5,8 +5,8 @@ import socket
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 
@@ -53,13 +53,18 @@ class Service:
             in_background(partial(self._prepare, photos))
             self._first_batch.wait()
             self._check()
+            if (
+                self._workspace.task == Task.WOUND
+            ):  # Loading is best done while Label Studio starts.
+                one_thread = {**os.environ, "OMP_NUM_THREADS": "1"}
+                root = str(self._workspace.root)
+                stack.enter_context(child("round_manager.preparing", root, env=one_thread))
+                in_background(_warm_up)
             if self._studio:
                 self._studio.wait()
             self.screen.sync()
             self._started.set()
             ready()
-            if self._workspace.task == Task.WOUND:
-                stack.enter_context(self._preparing_boxes())
             try:
                 self._repeat(self.screen.sync)
             except KeyboardInterrupt:
@@ -72,7 +77,7 @@ class Service:
             raise self._failure
 
     def _prepare(self, photos: Mapping[str, Path]) -> None:
-        give_way()
+        give_way(12)
         try:
             self._admit(photos)
             self._first_batch.set()
@@ -127,16 +132,10 @@ class Service:
         except (UserError, OSError, sqlite3.OperationalError) as error:
             self._warn(f"Start Training: {error}")
 
-    @contextmanager
-    def _preparing_boxes(self) -> Iterator[None]:
-        one_thread = {**os.environ, "OMP_NUM_THREADS": "1"}
-        with child("round_manager.preparing", str(self._workspace.root), env=one_thread):
-            in_background(_warm_up)
-            yield
-
 
 def _warm_up() -> None:
     """Spare the first box the loading of its model. The preparing process reports a failure."""
+    give_way()
     from ml_backend.models import sam
 
     with suppress(UserError):

@@ -9,12 +9,14 @@ from functools import partial
 from pathlib import PurePath
 from typing import Any
 
+import numpy as np
 from redis import RedisError
 from rq import Queue, SimpleWorker
 from rq.job import Job
 from rq.serializers import JSONSerializer
 
 from ml_backend.errors import UserError
+from ml_backend.photos.reading import Photo
 from ml_backend.progress import silently
 from round_manager.children import give_way, in_background
 from round_manager.jobs.queue import CHUNK, ROUND, open_queue
@@ -53,7 +55,8 @@ def work(workspace: Workspace, say: Say) -> None:
     give_way()
     signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
     queue, waiting = open_queue(workspace), False
-    workspace.model(workspace.ledger.current_round().model)
+    blank = Photo((64, 64), lambda: np.zeros((64, 64, 3), np.uint8))
+    workspace.model(workspace.ledger.current_round().model).describe(blank)  # Loads the encoder.
     in_background(partial(_requeue_forever, workspace, queue))
     while True:
         try:
