@@ -4,6 +4,7 @@ import glob
 import os
 import shutil
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -52,8 +53,9 @@ def scratch_folder(parent: Path, name: str) -> Iterator[Path]:
     """A hidden folder that goes when the block ends or, after a kill, at the next use of `name`."""
     for lock in parent.glob(f".{glob.escape(name)}-draft-*/{IN_USE}"):
         with suppress(OSError):  # Its owner lives, so the lock cannot be had.
-            FileLock(lock, timeout=0).acquire().lock.release()
-            shutil.rmtree(lock.parent)
+            if time.time() - lock.stat().st_mtime > 1:  # A newer one may be about to be taken.
+                FileLock(lock, timeout=0).acquire().lock.release()
+                shutil.rmtree(lock.parent)
     folder = Path(tempfile.mkdtemp(dir=parent, prefix=f".{name}-draft-"))
     try:
         with FileLock(folder / IN_USE):

@@ -11,7 +11,7 @@ from ml_backend.errors import UserError
 from ml_backend.photos.reading import Photo, content_hash, read_photo
 from ml_backend.predictor import Json, Predictor, Subject
 from round_manager.children import give_way, in_background
-from round_manager.studio.access import connect
+from round_manager.studio.access import connect, team_server
 from round_manager.studio.adopting import address_in, downloaded
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.records import Kind
@@ -20,7 +20,7 @@ from round_manager.workspace.records import Kind
 class Subjects:
     def __init__(self, workspace: Workspace, warn: Callable[[str], None]) -> None:
         self._workspace, self._ledger, self._warn = workspace, workspace.ledger, warn
-        self._client = cache(lambda: connect(workspace))
+        self._client = cache(lambda: team_server() or connect(workspace))
         self._photo_at = lru_cache(maxsize=2)(self._download)
         self._delivering = threading.Lock()
         self.predictor = Predictor(self._version, workspace.model, self._subject, self._defer, warn)

@@ -1,11 +1,12 @@
 """Commands about single photos, and adding more."""
 
+from contextlib import suppress
 from typing import Annotated
 
 import typer
 
 from label_config.configs import Task
-from ml_backend.errors import UserError
+from ml_backend.errors import UnreadablePhoto, UserError
 from ml_backend.progress import on_terminal
 from round_manager.cli.options import (
     WORKSPACE,
@@ -43,7 +44,7 @@ def add(
     from ml_backend.photos.sheets import read_sheet
     from ml_backend.photos.sources import Labels
     from round_manager.rounds.steps import fill_round
-    from round_manager.studio.access import team_server
+    from round_manager.studio.access import bind
     from round_manager.workspace.folder import Workspace
     from round_manager.workspace.intake import add_photos
 
@@ -55,15 +56,17 @@ def add(
     details = read_sheet(sheet, list(found), warn) if sheet else {}
     if not known:
         workspace = Workspace.create(root, task=task)
+    server = bind(workspace)
     for path in found.values() if again else ():
-        workspace.ledger.allow_again(content_hash(path))
+        with suppress(UnreadablePhoto):
+            workspace.ledger.allow_again(content_hash(path))
     intake = add_photos(workspace, found, labels, on_terminal, warn, details)
     if not intake.added + intake.known:
         raise UserError("None of the photos could be added. See the lines above.")
-    if workspace.is_locked("up") or team_server():
+    if workspace.is_locked("up") or server:
         fill_round(workspace, on_terminal)
-        sync_if_running(workspace)
-        say(f"Photos: {intake}.")
+        sent = sync_if_running(workspace) and server
+        say(f"Photos: {intake}." + (f" The open ones are now at {sent.url}." if sent else ""))
     else:
         say(f"Photos: {intake}. Run 'round-manager up' to review.")
 
@@ -80,7 +83,7 @@ def remove(
     workspace = open_workspace(root)
     erase_files(workspace)
     removal = remove_patient(workspace, patient)
-    say(f"Photos of patient {patient} removed: {removal.photos}.")
+    say(f"Photos of patient {patient} removed: {len(removal.photos)}.")
     if removal.models:
         say(f"Trained on them: {', '.join(removal.models)}. 'next' retrains without them.")
     else:
@@ -91,7 +94,7 @@ def remove(
         say(
             "A stock Label Studio keeps deleted uploads on its disk. Delete media/upload/*/*-ID.jpg"
         )
-        say(f"there, for each ID of: {' '.join(sorted(workspace.ledger.unpurged()))}")
+        say(f"there, for each ID of: {' '.join(removal.photos)}")
     if access.url and not sync_if_running(workspace):
         say("Their tasks are deleted as soon as Label Studio is reached again.")
     say("Your own folders, earlier exports and saved reports are as they were.")

@@ -56,9 +56,11 @@ def next_(
     from round_manager.jobs.request import follow, request_round
     from round_manager.rounds.status import describe_round
     from round_manager.rounds.steps import next_round
+    from round_manager.studio.access import bind
     from round_manager.studio.screen import StudioScreen
 
     workspace = open_workspace(root)
+    bind(workspace)
     screen = StudioScreen(workspace, warn)
     if redis_url():
         request_round(workspace, base)

@@ -147,7 +147,7 @@ def serve(
 ) -> None:
     """Run the backend and collect verdicts, for the Label Studio at LABEL_STUDIO_URL."""
     from round_manager.service import Service
-    from round_manager.studio.access import FILE, Access, connect, team_server
+    from round_manager.studio.access import FILE, Access, bind, team_server
     from round_manager.studio.adopting import adopt, gather
     from round_manager.studio.launcher import listen, reachable
 
@@ -159,13 +159,14 @@ def serve(
         settings = {"task": task, "recipe": recipe, "epochs": epochs, "reviewers": reviewers}
         workspace = _create_or_resume(root, photos, base, settings)
         with workspace.lock("up", "This workspace is already up."):
-            client, access = connect(workspace, move=move), Access.read(workspace)
+            bind(workspace, move=move)
+            access = Access.read(workspace)
             access.backend_url = (backend_url or f"http://{reachable(host)}:{port}").rstrip("/")
             access.write(workspace)
             if project is not None:
                 with workspace.lock("sync"):
-                    adopt(workspace, client, project, label or [])
-                    gather(workspace, client, project, warn, on_terminal)
+                    adopt(workspace, server, project, label or [])
+                    gather(workspace, server, project, warn, on_terminal)
             service = Service(workspace, None, say, warn)
 
             def announce() -> None:

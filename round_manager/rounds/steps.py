@@ -48,6 +48,7 @@ def next_round(
             _open(ledger, opening, proposals)
         for checkpoint in workspace.root.glob("*.checkpoint"):
             checkpoint.unlink()
+        fill_round(workspace, track, policy)  # For accepts that were undone in the meantime.
         screen.sync()
     return opening
 

@@ -51,31 +51,37 @@ def team_server() -> Client | None:
     return Client(url, token)
 
 
-def connect(workspace: Workspace, *, move: bool = False) -> Client:
-    """A workspace keeps to the server that it first used, unless it is told to `move`."""
+def bind(workspace: Workspace, *, move: bool = False) -> Client | None:
+    """Give the review to the team's server, if one is named. Only `move` takes it from another."""
     access, client = Access.read(workspace), team_server()
-    if client is None:
-        if access.external:
-            raise StudioDown(
-                f"This workspace is reviewed at {access.url}. "
-                "Set LABEL_STUDIO_URL to that, and LABEL_STUDIO_API_KEY to your token."
-            )
-        if not workspace.is_locked("up"):
-            raise StudioDown(
-                "Label Studio is not running for this workspace. "
-                "Start it with 'round-manager up' and try again; nothing is lost."
-            )
-        return Client(access.url, access.token)
-    if (access.external, access.url) != (True, client.url):
-        if access.url and not move:
-            home = f"at {access.url}" if access.external else "in its own Label Studio"
-            raise UserError(
-                f"This workspace is reviewed {home}, not at LABEL_STUDIO_URL. Change or unset "
-                "that variable, or send the review there with 'round-manager serve --move'."
-            )
+    if client and (move or not access.url) and (access.external, access.url) != (True, client.url):
         client.recent_past()  # Bind to no server that does not answer.
         workspace.ledger.forget_studio()
         access.url = access.public_url = client.url
         access.external, access.backend_url = True, ""
         access.write(workspace)
-    return client
+    return client and connect(workspace)
+
+
+def connect(workspace: Workspace) -> Client:
+    """The workspace's server. A stray LABEL_STUDIO_URL must not send its photos to another."""
+    access, client = Access.read(workspace), team_server()
+    if client and access.url:
+        if (access.external, access.url) == (True, client.url):
+            return client
+        home = f"at {access.url}" if access.external else "in its own Label Studio"
+        raise UserError(
+            f"This workspace is reviewed {home}, not at LABEL_STUDIO_URL. Change or unset "
+            "that variable, or send the review there with 'round-manager serve --move'."
+        )
+    if access.external:
+        raise StudioDown(
+            f"This workspace is reviewed at {access.url}. "
+            "Set LABEL_STUDIO_URL to that, and LABEL_STUDIO_API_KEY to your token."
+        )
+    if not workspace.is_locked("up"):
+        raise StudioDown(
+            "Label Studio is not running for this workspace. "
+            "Start it with 'round-manager up' and try again; nothing is lost."
+        )
+    return Client(access.url, access.token)

@@ -54,18 +54,20 @@ def gather(
         ledger.change_settings(adopted={**ledger.settings().adopted, project: moved_on})
 
 
-def take_upload(workspace: Workspace, client: Client, task: dict[str, Any], warn: Warn) -> None:
-    """A photo uploaded into a round's project gives way to a task that has a proposal."""
-    try:
-        _take_in(workspace, client, address_in(task, "image"))
-    except UnreadablePhoto as error:
-        warn(f"Skipped task {task['id']}: {error}")
-        return
-    if not (whole := client.call("GET", f"tasks/{task['id']}/"))["annotations"]:
-        client.call("DELETE", f"tasks/{task['id']}/")
-        name = PurePosixPath(unquote(address_in(task, "image"))).name
-        for upload, path in client.uploads(whole["project"]).items():
-            if path.endswith(f"/{name}"):
+def take_uploads(
+    workspace: Workspace, client: Client, project: int, tasks: Sequence[dict[str, Any]], warn: Warn
+) -> None:
+    """Photos uploaded into a round's project give way to tasks that have a proposal."""
+    files = {f"/data/{path}": upload for upload, path in client.uploads(project).items()}
+    for task in tasks:
+        try:
+            _take_in(workspace, client, address := address_in(task, "image"))
+        except UnreadablePhoto as error:
+            warn(f"Skipped task {task['id']}: {error}")
+            continue
+        if not client.call("GET", f"tasks/{task['id']}/")["annotations"]:
+            client.call("DELETE", f"tasks/{task['id']}/")
+            if upload := files.pop(unquote(address.removeprefix(client.url)), None):
                 client.call("DELETE", f"import/file-upload/{upload}")
 
 

@@ -62,6 +62,7 @@ class Client:
             base_url=f"{url}/api/",
             auth=_Token(url, token),
             timeout=httpx.Timeout(120, connect=5),
+            # Loading certificates is slow, and a client never leaves its own address.
             verify=ssl.create_default_context() if url.startswith("https") else False,
             trust_env=False,
         )

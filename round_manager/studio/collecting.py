@@ -9,7 +9,7 @@ from label_config.configs import Task
 from label_config.results import read_finding, read_wounds
 from label_config.rle import ResultError
 from ml_backend.photos.reading import working_size
-from round_manager.studio.adopting import take_upload
+from round_manager.studio.adopting import take_uploads
 from round_manager.studio.client import Client
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.records import Outcome, PhotoRow, RoundRow, VerdictRow
@@ -56,8 +56,8 @@ def collect(
             except ResultError as error:
                 warn(f"Task {task['id']} ({photo.name}) comes back for review: {error}.")
                 ledger.record_verdict(replace(verdict, outcome=Outcome.VOID))
-    for task in uploads:  # Deleting tasks any sooner would shift the pages.
-        take_upload(workspace, client, task, warn)
+    if uploads:  # Deleting tasks any sooner would shift the pages.
+        take_uploads(workspace, client, project, uploads, warn)
     ledger.mark_collected(row.number, until)
 
 

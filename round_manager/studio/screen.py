@@ -1,6 +1,7 @@
 """Keep Label Studio in step with the ledger: one project for each round."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 from label_config.configs import labeling_config
@@ -32,7 +33,7 @@ NOTES = {
 class StudioScreen:
     def __init__(self, workspace: Workspace, warn: Callable[[str], None]) -> None:
         """Raises `StudioDown` if no Label Studio is running or named for the workspace."""
-        self._workspace, self._ledger, self._warn = workspace, workspace.ledger, warn
+        self._workspace, self._ledger, self._warn = workspace, workspace.ledger, cache(warn)
         self.client = connect(workspace)
         self._access = Access.read(workspace)
         self._connected: int | None = None
@@ -50,7 +51,10 @@ class StudioScreen:
                 if project := projects.get(row.number):
                     collect(self._workspace, self.client, row, project["id"], self._warn)
             for number in settings.adopted.keys() & {each["id"] for each in listed}:
-                gather(self._workspace, self.client, number, self._warn)
+                try:
+                    gather(self._workspace, self.client, number, self._warn)
+                except UserError as error:  # Its owners may change it, and rounds must go on.
+                    self._warn(str(error))
             follow_up(self._ledger)
             self._publish(rounds[-1], projects.get(rounds[-1].number) or self._create(rounds[-1]))
 
@@ -89,8 +93,8 @@ class StudioScreen:
                 self._ledger.set_tasks([(proposal.id, None)])
         if self._connected != number and not self._access.external:
             serve_copies(self._workspace, self.client, number)
-        for start in range(0, len(unshown), IMPORT_BATCH):
-            self._import(number, row, unshown[start : start + IMPORT_BATCH], histories)
+        if unshown:
+            self._import(number, row, unshown, histories)
         # Connecting a backend to an empty project would switch it to live predictions.
         if unshown or project["task_number"]:
             if project["model_version"] != row.model:
@@ -118,7 +122,14 @@ class StudioScreen:
         images = photo_addresses(
             self._workspace, self.client, project, photos, self._access.external
         )
-        tasks = [self._task(row, p, histories[p.photo], images[p.photo], users) for p in proposals]
+        for start in range(0, len(proposals), IMPORT_BATCH):
+            batch = proposals[start : start + IMPORT_BATCH]
+            tasks = [self._task(row, p, histories[p.photo], images[p.photo], users) for p in batch]
+            self._import_batch(project, batch, tasks, len(users))
+
+    def _import_batch(
+        self, project: int, proposals: Sequence[ProposalRow], tasks: list[Any], users: int
+    ) -> None:
         answer = self.client.call("POST", f"projects/{project}/import", tasks, return_task_ids=True)
         if answer["prediction_count"] != len(tasks):
             raise UserError("Label Studio dropped proposals. Restore the project's labeling setup.")
@@ -126,7 +137,7 @@ class StudioScreen:
         self._ledger.set_tasks(zip((each.id for each in proposals), ids, strict=True))
         for proposal, task in zip(proposals, ids, strict=True):
             if proposal.kind == Kind.SETTLE:  # Leave one place, which only the judge can take.
-                places = {"overlap": len(users), "is_labeled": False}
+                places = {"overlap": users, "is_labeled": False}
                 self.client.call("PATCH", f"tasks/{task}/", places)
 
     def _task(

@@ -10,7 +10,7 @@ from round_manager.workspace.folder import Workspace
 
 @dataclass(frozen=True)
 class Removal:
-    photos: int
+    photos: list[str]
     models: list[str]
     """Those that were trained on the photos."""
     tasks: list[int]
@@ -37,7 +37,7 @@ def remove_patient(workspace: Workspace, patient: str) -> Removal:
         card.version for card in cards if photos.intersection(card.training.get("photos", []))
     ]
     tasks = [row.task for row in ledger.sources().values() if row.photo in photos]
-    return Removal(len(photos), models, tasks)
+    return Removal(sorted(photos), models, tasks)
 
 
 def erase_files(workspace: Workspace) -> None:

@@ -5,6 +5,7 @@ import os
 import sys
 
 from django.conf import settings
+from django.core.servers.basehttp import WSGIRequestHandler
 from label_studio.server import LS_PATH, main
 
 from label_config.configs import KEYMAP
@@ -29,6 +30,7 @@ if "sqlite" in (database := settings.DATABASES["default"])["ENGINE"]:
         "init_command": "PRAGMA journal_mode = WAL; PRAGMA secure_delete = ON",
     }
 settings.LOGGING["loggers"]["django.server"] = {"level": "WARNING"}
+WSGIRequestHandler.disable_nagle_algorithm = True  # Else each small answer waits 40 ms.
 sys.argv[1:1] = ["start", "--no-browser", "--enable-legacy-api-token"]
 sys.argv += ["--port", os.environ["LABEL_STUDIO_PORT"]]
 main()

@@ -2,14 +2,18 @@
 
 import shutil
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from desk import Desk
+from label_config.results import Wound
 from ml_backend.errors import UserError
 from ml_backend.models.metrics import dice
 from ml_backend.models.store import read_card
+from ml_backend.photos.details import Details
 from ml_backend.photos.folders import find_photos
 from ml_backend.progress import silently
 from ml_backend.starter import model as starter_model
@@ -17,9 +21,10 @@ from round_manager.rounds.planning import Policy
 from round_manager.rounds.status import status
 from round_manager.rounds.steps import admit, next_round, roll_back
 from round_manager.samples import write_samples
+from round_manager.subjects import Subjects
 from round_manager.workspace.folder import Workspace
-from round_manager.workspace.records import Kind, Outcome
-from round_manager.workspace.verdicts import reopen
+from round_manager.workspace.records import Kind, Outcome, VerdictRow, now
+from round_manager.workspace.verdicts import judge, reopen
 
 
 @pytest.fixture(scope="module")
@@ -88,8 +93,8 @@ def test_a_discarded_mask_never_returns_and_a_hopeless_photo_is_held_back(desk):
         desk.answer(waiting, Outcome.DISCARDED)
         assert "Nothing is accepted yet" in desk.next().note
     assert not discarded[-1].any()
-    now = status(desk.workspace)
-    assert now.held_back == [desk.ledger.photo(photo).name] and "levelled off" in now.advice
+    stuck = status(desk.workspace)
+    assert stuck.held_back == [desk.ledger.photo(photo).name] and "levelled off" in stuck.advice
     reopen(desk.ledger, photo)
     assert [each.kind for each in desk.waiting()] == [Kind.BOX]
 
@@ -137,3 +142,56 @@ def test_a_round_that_dies_changes_nothing_and_only_one_runs(desk):
         next_round(desk.workspace, desk, dying, print)
     assert desk.ledger.histories() == before
     assert desk.next().number == 1
+
+
+def test_verdicts_given_or_changed_while_a_round_closes_count(desk):
+    changed, late, *_ = first = desk.waiting()
+    desk.answer([changed, first[2]])
+
+    def meddling(items, step):
+        if step == "Proposing":
+            desk.answer([late])
+            desk.answer([changed], Outcome.DISCARDED)
+        return items
+
+    next_round(desk.workspace, desk, meddling, print)
+    waiting = {each.photo for each in desk.waiting()}
+    assert changed.photo in waiting and late.photo not in waiting and len(waiting) == 12
+
+
+def test_no_model_has_a_patient_or_a_copy_on_both_sides(desk, monkeypatch):
+    monkeypatch.setattr("ml_backend.models.fitting.VALIDATION_SHARE", 0.4)
+    monkeypatch.setattr("round_manager.rounds.retraining.CLEARLY_WORSE", 1)
+    first = desk.waiting()
+    pairs = [{first[n].photo, first[n + 1].photo} for n in (0, 2, 4)]
+    for number, pair in enumerate(pairs):
+        for photo in pair:
+            desk.ledger.set_details(photo, Details(patient=f"P{number}"))
+    copy = desk.workspace.root.parent / "copy.png"
+    Image.open(desk.workspace.original(first[6].photo)).resize((400, 300)).save(copy)
+    list(admit(desk.workspace, {"copy.png": copy}, silently, pytest.fail))
+    pairs.append({first[6].photo, desk.workspace.find("copy.png")})
+    desk.answer([each for each in desk.waiting() if each.photo in set().union(*pairs)])
+    for _ in range(3):
+        facts = read_card(desk.workspace.models / desk.next().model).training
+        held = set(facts["validation_photos"])
+        assert held and all(pair <= held or not pair & held for pair in pairs)
+        desk.answer(desk.waiting()[:1])
+
+
+def test_twenty_predictions_load_the_weights_once(desk, monkeypatch):
+    loads = Mock(wraps=starter_model.Starter.from_weights)
+    monkeypatch.setattr(starter_model.Starter, "from_weights", loads)
+    task = {"data": {"photo": desk.waiting()[0].photo}}
+    predictor = Subjects(desk.workspace, pytest.fail).predictor
+    assert all(predictor.answer([task], "")[0]["result"] for _ in range(20))
+    assert loads.call_count == 1
+
+
+def test_overlapping_brush_regions_are_one_mask(desk):
+    proposal, left = desk.waiting()[0], np.zeros((600, 800), bool)
+    left[:10, :10] = True
+    wounds = [Wound("a", left), Wound("b", np.roll(left, 5, 1))]
+    verdict = VerdictRow(proposal.id, "a", Outcome.ACCEPTED, proposal.label, now())
+    judge(desk.workspace, desk.ledger.photo(proposal.photo), verdict, wounds)
+    assert desk.ledger.label(desk.ledger.histories()[proposal.photo].finish.label).sum() == 150

@@ -14,7 +14,7 @@ from label_config.rle import mask_to_rle
 from label_config.shapes import bounding_box
 from ml_backend.models.metrics import dice
 from ml_backend.photos.reading import read_mask
-from round_manager.studio.access import connect
+from round_manager.studio.client import Client
 from round_manager.subjects import Subjects
 from round_manager.workspace.folder import Workspace
 from running import Up, eventually, free_port, refusal, run
@@ -48,6 +48,9 @@ def test_both_kinds_of_token_work_and_an_expired_one_is_named(team, samples, tmp
     for token in (personal, team.token):
         status = json.loads(run("status", "--json", *here, env=using(token)).stdout)
         assert (status["waiting"], status["ledger_alone"]) == (1, False)
+    client = Client(team.url, personal)
+    client._http.auth._header = f"Bearer {expired}"  # As five minutes after the last refresh.
+    assert team.access["email"] in client.users().values()
     for token in (expired, "0" * 40):
         line = refusal("status", *here, env=using(token))
         assert "expired" in line and "LABEL_STUDIO_API_KEY" in line and token not in line
@@ -57,7 +60,10 @@ def test_both_kinds_of_token_work_and_an_expired_one_is_named(team, samples, tmp
     assert personal.encode() not in stored and team.token.encode() not in stored
 
 
-def test_a_workspace_is_not_sent_to_another_server_unasked(team, shared_up):
+def test_a_workspace_is_not_sent_to_another_server_unasked(team, shared_up, tmp_path):
+    here, projects = ("-w", Workspace.create(tmp_path / "new").root), team.call("GET", "projects/")
+    assert "ledger alone" in run("status", *here, env=team.env).stderr
+    assert team.call("GET", "projects/")["count"] == projects["count"]
     assert "--move" in refusal("status", "-w", shared_up.root, env=team.env)
 
 
@@ -141,8 +147,7 @@ def test_predictions_that_take_too_long_are_delivered_later_and_once(
         monkeypatch.setenv(name, team.env[name])
     monkeypatch.setattr("ml_backend.predictor.PATIENCE", -1)
     tasks = team.upload(project := team.project(), sorted((samples / "photos").iterdir())[:3])
-    connect(workspace := Workspace.create(tmp_path / "workspace"))
-    subjects = Subjects(workspace, print)
+    subjects = Subjects(Workspace.create(tmp_path / "workspace"), print)
     assert subjects.predictor.answer(tasks[:2], PLAIN) == [[], []]
     assert subjects.predictor.answer(tasks, PLAIN) == [[], [], []]
     eventually(lambda: team.tasks(project)[2]["predictions"])

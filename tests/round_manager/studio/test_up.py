@@ -4,6 +4,7 @@ import ipaddress
 import shutil
 import socket
 import stat
+from http.client import HTTPConnection
 
 import httpx
 import psutil
@@ -12,6 +13,7 @@ from label_config.results import read_wounds
 from round_manager.studio.launcher import BACKEND_HOST
 from round_manager.studio.site.guards import banned_subnets
 from running import eventually, refusal
+from team import PLAIN
 
 
 def test_only_loopback_listens_and_only_the_owner_reads_secrets(shared_up):
@@ -74,6 +76,23 @@ def test_the_backend_proposes_for_each_task_in_order(shared_up):
     assert [region["type"] for region in fresh["result"]][:2] == ["brushlabels", "rectanglelabels"]
 
 
+def test_a_photo_in_local_storage_gets_a_proposal(shared_up):
+    task = shared_up.tasks()[0]
+    request = {"tasks": [{"data": {"bild": task["data"]["image"]}}], "label_config": PLAIN}
+    (answer,) = shared_up.backend.post("/predict", json=request).json()["results"]
+    assert (
+        answer["result"][0]["value"]["rle"] == task["predictions"][0]["result"][0]["value"]["rle"]
+    )
+
+
+def test_an_oversized_request_is_refused_before_its_body_is_sent(shared_up):
+    request = shared_up.backend.post("/setup").request
+    connection = HTTPConnection(request.url.host, request.url.port, timeout=30)
+    headers = {"Authorization": request.headers["Authorization"], "Content-Length": str(2**30)}
+    connection.request("POST", "/predict", headers=headers)
+    assert connection.getresponse().status == 413
+
+
 def test_a_prompt_alone_overwrites_the_proposed_region(shared_up):
     task = shared_up.tasks()[0]
     brush, box = task["predictions"][0]["result"][:2]
@@ -93,7 +112,9 @@ def test_a_second_up_and_a_busy_port_are_refused(shared_up, samples, tmp_path):
 
 def test_start_training_twice_runs_one_round_and_a_restart_resumes(start_up, samples, tmp_path):
     up = start_up(samples / "photos")
-    first, flipped, garbled, *_ = up.tasks()
+    first, flipped, garbled, drafted, *_ = up.tasks()
+    draft = {"result": drafted["predictions"][0]["result"], "lead_time": 3}
+    up.api.post(f"tasks/{drafted['id']}/drafts", json=draft).raise_for_status()
     up.answer(first)
     changed = up.answer(flipped)
     eventually(lambda: up.status()["finished"] == 2)
