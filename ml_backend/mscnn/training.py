@@ -1,9 +1,7 @@
 """The two ways to train the multi-scale CNN: the paper's recipe, and a fast one."""
 
-import io
 import math
-import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -12,8 +10,8 @@ from torch import nn
 
 from label_config.labels import Finding
 from label_config.shapes import Box
-from ml_backend.files import write_atomically
-from ml_backend.models.device import best_device, mixed_precision
+from ml_backend.models.device import mixed_precision
+from ml_backend.models.epochs import run_epochs
 from ml_backend.models.interface import Example, Training, draw_examples
 from ml_backend.mscnn.extractors import Extractor, Features, as_batch, frozen_features, fuse
 from ml_backend.mscnn.heads import Heads, Target
@@ -43,11 +41,11 @@ def train_as_published(
     track: Track,
 ) -> list[float]:
     """Every layer, for whole epochs. Returns each epoch's mean loss."""
-    network = nn.ModuleDict({**extractors, "heads": heads}).train()
+    network = nn.ModuleDict({**extractors, "heads": heads})
     optimiser = torch.optim.RMSprop(network.parameters(), alpha=0.9, eps=1e-7)  # As in Keras.
     prepared = lru_cache(maxsize=5000)(lambda index: preparation(examples[index].photo.pixels()))
-    findings, losses = [example.label() for example in examples], []
-    boxed, last = any(each.boxes for each in findings), training.epochs or PAPER_EPOCHS
+    findings = [example.label() for example in examples]
+    boxed = any(each.boxes for each in findings)
 
     def take_step(batch: list[int], rate: float) -> float:
         total = 0.0
@@ -64,34 +62,17 @@ def train_as_published(
         optimiser.zero_grad()
         return total
 
+    def one_epoch(rng: np.random.Generator, losses: list[float]) -> Iterator[float]:
+        order, starts = (
+            rng.permutation(len(examples)).tolist(),
+            range(0, len(examples), PAPER_BATCH),
+        )
+        for step, start in enumerate(starts, len(losses) * len(starts)):
+            yield take_step(order[start : start + PAPER_BATCH], paper_rate(losses, step))
+
     for extractor in extractors.values():
         extractor.origin.zero_()
-    if training.checkpoint and training.checkpoint.exists():
-        saved = torch.load(training.checkpoint, map_location=best_device(), weights_only=True)
-        network.load_state_dict(saved["network"])
-        optimiser.load_state_dict(saved["optimiser"])
-        losses = saved["losses"]
-        training.say(f"Resuming after epoch {len(losses)} of {last}.")
-    epochs, started = range(len(losses), last), time.monotonic()
-    starts = range(0, len(examples), PAPER_BATCH)
-    for epoch in track(epochs, "Training"):
-        rng = np.random.default_rng([training.seed, epoch])
-        torch.manual_seed(int(rng.integers(2**31)))
-        order = rng.permutation(len(examples)).tolist()
-        steps = [
-            take_step(order[start : start + PAPER_BATCH], paper_rate(losses, step))
-            for step, start in enumerate(starts, epoch * len(starts))
-        ]
-        losses.append(float(np.mean(steps)))
-        if training.checkpoint:
-            state = {"network": network.state_dict(), "optimiser": optimiser.state_dict()}
-            torch.save({**state, "losses": losses}, buffer := io.BytesIO())
-            write_atomically(training.checkpoint, buffer.getvalue())
-        if epoch == epochs[0]:
-            minutes = math.ceil((time.monotonic() - started) * (len(epochs) - 1) / 60)
-            resumes = " If it is stopped, the same command resumes." if training.checkpoint else ""
-            training.say(f"The paper's recipe needs about {minutes} more min here.{resumes}")
-    return losses
+    return run_epochs(network, optimiser, one_epoch, PAPER_EPOCHS, training, track)
 
 
 def paper_rate(losses: Sequence[float], step: int) -> float:

@@ -1,9 +1,6 @@
 """The two ways to train a U-Net: the paper's recipe, and a fast one."""
 
-import io
-import math
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -12,8 +9,8 @@ from torch import Tensor
 from torchvision.ops import sigmoid_focal_loss
 
 from label_config.shapes import Mask
-from ml_backend.files import write_atomically
 from ml_backend.models.device import best_device, mixed_precision
+from ml_backend.models.epochs import run_epochs
 from ml_backend.models.interface import Example, Training, draw_examples
 from ml_backend.photos.reading import Pixels, resize
 from ml_backend.progress import Track
@@ -49,35 +46,17 @@ def train_as_published(
         if isinstance(layer, torch.nn.BatchNorm2d):
             layer.momentum = 0.01  # Keras's default.
     optimiser = torch.optim.Adam(network.parameters(), PAPER_RATE, eps=1e-7)
-    pairs, losses = pairs_of(examples, network.side), []
-    last = training.epochs or PAPER_EPOCHS
-    if training.checkpoint and training.checkpoint.exists():
-        saved = torch.load(training.checkpoint, map_location=best_device(), weights_only=True)
-        network.load_state_dict(saved["network"])
-        optimiser.load_state_dict(saved["optimiser"])
-        losses = saved["losses"]
-        training.say(f"Resuming after epoch {len(losses)} of {last}.")
-    network.train()
-    epochs, started = range(len(losses), last), time.monotonic()
-    for epoch in track(epochs, "Training"):
-        rng = np.random.default_rng([training.seed, epoch])
-        torch.manual_seed(int(rng.integers(2**31)))
-        order, steps = rng.permutation(len(examples)), []
+    pairs = pairs_of(examples, network.side)
+
+    def one_epoch(rng: np.random.Generator, _losses: list[float]) -> Iterator[float]:
+        order = rng.permutation(len(examples)).tolist()
         for start in range(0, len(order), BATCH):
-            photos, targets = flipped_batch(rng, pairs, order[start : start + BATCH].tolist())
+            photos, targets = flipped_batch(rng, pairs, order[start : start + BATCH])
             with mixed_precision():
                 logits = network(photos)
-            steps.append(take_step(optimiser, logits, targets))
-        losses.append(float(np.mean(steps)))
-        if training.checkpoint:
-            state = {"network": network.state_dict(), "optimiser": optimiser.state_dict()}
-            torch.save({**state, "losses": losses}, buffer := io.BytesIO())
-            write_atomically(training.checkpoint, buffer.getvalue())
-        if epoch == epochs[0]:
-            minutes = math.ceil((time.monotonic() - started) * (len(epochs) - 1) / 60)
-            resumes = " If it is stopped, the same command resumes." if training.checkpoint else ""
-            training.say(f"The paper's recipe needs about {minutes} more min here.{resumes}")
-    return losses
+            yield take_step(optimiser, logits, targets)
+
+    return run_epochs(network, optimiser, one_epoch, PAPER_EPOCHS, training, track)
 
 
 def train_fast(
