@@ -42,7 +42,7 @@ def _draw_photos(side, count=4):
             light = cv2.resize(rng.normal(1, strength, (cells, cells)), (side, side))
             photo *= light[..., None]
         photos.append(cv2.GaussianBlur(photo, (0, 0), 0.7).clip(0, 1))
-    return np.stack(photos)
+    return (np.stack(photos) * 255).round() / 255  # So that a PNG holds them exactly.
 
 
 @pytest.fixture(scope="session")

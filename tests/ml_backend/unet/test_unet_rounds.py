@@ -122,6 +122,6 @@ def test_predict_takes_a_keras_file(keras_files, architecture, tmp_path):
     out = ("--out", tmp_path / "out", "--probabilities")
     assert architecture in run("predict", tmp_path / "1.png", "--model", files.weights, *out).stdout
     assert (
-        np.abs(np.load(tmp_path / "out/probabilities/1.npy") - files.probabilities[0]).mean() < 0.02
+        np.abs(np.load(tmp_path / "out/probabilities/1.npy") - files.probabilities[0]).max() < 1e-3
     )
     assert json.loads((tmp_path / "out/predictions.json").read_text())[0]["width"] == 256
