@@ -10,7 +10,7 @@ import pytest
 from label_config.results import read_wounds
 from label_config.shapes import Box, bounding_box, regions
 from ml_backend.models.metrics import dice
-from ml_backend.photos.reading import encode_jpeg, encode_mask, read_mask, resize
+from ml_backend.photos.reading import encode_jpeg, encode_mask, read_mask
 from round_manager.samples import draw_sample
 from running import eventually
 
@@ -252,15 +252,15 @@ def test_a_round_of_foot_ulcers(start_up, open_page, samples, tmp_path):
 
 
 def test_a_tiny_mask_shows_and_an_upload_gets_a_proposal(start_up, open_page, samples, tmp_path):
-    pixels, _ = draw_sample(0)
-    (tiny := tmp_path / "tiny.jpg").write_bytes(
-        encode_jpeg(resize(pixels[150:450, 300:500], (37, 53)))
-    )
+    pixels, mask = draw_sample(0, (37, 53))
+    (tiny := tmp_path / "tiny.jpg").write_bytes(encode_jpeg(pixels))
+    (tmp_path / "tiny.png").write_bytes(encode_mask(mask))
     up = start_up(tiny)
+    up.run("add", tiny, "--masks", tmp_path / "tiny.png")
+    up.run("reopen", "tiny.jpg")
     page = open_page(up)
     page.wait_for_photo()
-    (proposed,) = read_wounds(up.tasks()[0]["predictions"][0]["result"], (37, 53))
-    assert np.array_equal(page.mask(), proposed.mask)
+    assert mask.any() and np.array_equal(page.mask(), mask)
     page.upload(up.project(), samples / "photos/drawn-01.jpg")
     eventually(lambda: [t["data"].get("name") for t in up.tasks()][1:] == ["drawn-01.jpg"])
     (wound,) = read_wounds(up.tasks()[1]["predictions"][0]["result"], (800, 600))
