@@ -4,6 +4,7 @@ import shlex
 import signal
 import sys
 import webbrowser
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -148,12 +149,15 @@ def serve(
     """Run the backend and collect verdicts, for the Label Studio at LABEL_STUDIO_URL."""
     from round_manager.service import Service
     from round_manager.studio.access import FILE, Access, bind, team_server
-    from round_manager.studio.adopting import adopt, gather
+    from round_manager.studio.adopting import adopt, gather, read_layout
     from round_manager.studio.launcher import listen, reachable
+    from round_manager.workspace.folder import Workspace
 
     if not (server := team_server()):
         raise UserError("Set LABEL_STUDIO_URL and LABEL_STUDIO_API_KEY, or run 'round-manager up'.")
     server.recent_past()
+    if project is not None and not Workspace.exists(root):
+        read_layout(server, project, label or [])
     found = _photos_to_add(photos, root)
     with listen(host, port) as listener:
         settings = {"task": task, "recipe": recipe, "epochs": epochs, "reviewers": reviewers}
@@ -163,11 +167,12 @@ def serve(
             access = Access.read(workspace)
             access.backend_url = (backend_url or f"http://{reachable(host)}:{port}").rstrip("/")
             access.write(workspace)
+            warn_once = cache(warn)  # The first sync goes over the last seconds' tasks again.
             if project is not None:
                 with workspace.lock("sync"):
                     adopt(workspace, server, project, label or [])
-                    gather(workspace, server, project, warn, on_terminal)
-            service = Service(workspace, None, say, warn)
+                    gather(workspace, server, project, warn_once, on_terminal)
+            service = Service(workspace, None, say, warn_once)
 
             def announce() -> None:
                 say(f"Review:   {service.screen.link()}, in the newest 'Wound Rounds' project")

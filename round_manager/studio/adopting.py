@@ -28,7 +28,7 @@ def adopt(workspace: Workspace, client: Client, project: int, labels: Sequence[s
     """Note the project as a source. It is only ever read."""
     adopted = workspace.ledger.settings().adopted
     new = Adopted(labels=list(labels) or adopted.get(project, Adopted()).labels)
-    _layout(client, project, new.labels)
+    read_layout(client, project, new.labels)
     workspace.ledger.change_settings(adopted={**adopted, project: new})
 
 
@@ -39,7 +39,7 @@ def gather(
     ledger, until, users = workspace.ledger, client.recent_past(), cache(client.users)
     adopted = ledger.settings().adopted[project]
     if tasks := list(client.tasks(project, FIELDS, adopted.collected_to)):
-        layout, sources = _layout(client, project, adopted.labels), ledger.sources()
+        layout, sources = read_layout(client, project, adopted.labels), ledger.sources()
         for task in track(tasks, "Adopting"):
             try:
                 _gather_task(
@@ -115,7 +115,7 @@ def _gather_task(
     ledger.record_source(SourceRow(task["id"], project, row.id, stamp))
 
 
-def _layout(client: Client, project: int, labels: Sequence[str]) -> Layout:
+def read_layout(client: Client, project: int, labels: Sequence[str]) -> Layout:
     try:
         found = client.call("GET", f"projects/{project}/")
         if round_of(found["description"]) is not None:

@@ -106,7 +106,7 @@ def test_an_adopted_project_is_read_and_never_changed(team, samples, tmp_path, o
     unclear = refusal(
         "serve", "--project", project, "--port", free_port(), cwd=tmp_path, env=team.env
     )
-    assert "Lineal, Wunde" in unclear and "--label" in unclear
+    assert "Lineal, Wunde" in unclear and "--label" in unclear and not any(tmp_path.iterdir())
     with Up(tmp_path / "workspace", "--project", project, "--label", "Wunde", team=team) as up:
         assert up.output.count("is not an upload") == 500
         status = up.status()
