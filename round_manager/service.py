@@ -77,7 +77,6 @@ class Service:
             raise self._failure
 
     def _prepare(self, photos: Mapping[str, Path]) -> None:
-        give_way(12)
         try:
             self._admit(photos)
             self._first_batch.set()
@@ -90,8 +89,9 @@ class Service:
         total, ledger = Intake(), self._workspace.ledger
         for batch in admit(self._workspace, photos, silently, self._warn):
             total += batch
-            if ledger.paths():
+            if ledger.paths() and not self._first_batch.is_set():
                 self._first_batch.set()
+                give_way(10)
             if self._started.is_set() and total.seen < len(photos):
                 self._say(f"Prepared {total.seen} of {len(photos)} photos.")
         if photos and not ledger.paths():
