@@ -52,13 +52,16 @@ class Predictor:
     """From a task and its project's labeling config."""
     defer: Callable[[Sequence[Json], str], None]
     """Takes tasks whose predictions are to be delivered later."""
+    delivering: Callable[[], bool]
+    """Whether deferred tasks remain. Answering one of them now would give it two predictions."""
     warn: Callable[[str], None]
 
     def answer(self, tasks: Sequence[Json], config: str) -> list[Any]:
         """A prediction for each task, or `[]` for one that has none or gets it later."""
         deadline, answers = time.monotonic() + PATIENCE, list[Any]()
+        behind = len(tasks) > 1 and self.delivering()
         for task in tasks:
-            if time.monotonic() > deadline:
+            if behind or time.monotonic() > deadline:
                 self.defer(tasks[len(answers) :], config)
                 break
             try:

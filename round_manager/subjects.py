@@ -23,7 +23,14 @@ class Subjects:
         self._client = cache(lambda: team_server() or connect(workspace))
         self._photo_at = lru_cache(maxsize=2)(self._download)
         self._delivering = threading.Lock()
-        self.predictor = Predictor(self._version, workspace.model, self._subject, self._defer, warn)
+        self.predictor = Predictor(
+            self._version,
+            workspace.model,
+            self._subject,
+            self._defer,
+            self._delivering.locked,
+            warn,
+        )
 
     def _version(self) -> str:
         return self._ledger.current_round().model
