@@ -48,7 +48,8 @@ def next_round(
             _open(ledger, opening, proposals)
         for checkpoint in workspace.root.glob("*.checkpoint"):
             checkpoint.unlink()
-        fill_round(workspace, track, policy)  # For accepts that were undone in the meantime.
+        if _lacking(ledger, opening.number):  # An accept was undone in the meantime.
+            fill_round(workspace, track, policy)
         screen.sync()
     return opening
 
