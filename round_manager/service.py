@@ -43,19 +43,16 @@ class Service:
         self, listener: socket.socket, photos: Mapping[str, Path], ready: Callable[[], None]
     ) -> None:
         """Serve the backend, prepare the photos and collect verdicts until interrupted."""
-        access, predictor = (
-            Access.read(self._workspace),
-            Subjects(self._workspace, self._warn).predictor,
-        )
+        access = Access.read(self._workspace)
+        predictor = Subjects(self._workspace, self._warn).predictor
         train = partial(in_background, self._train)
         app = create_app(predictor, train, access.backend_user, access.backend_password)
         with serving(app, listener), ExitStack() as stack:
             in_background(partial(self._prepare, photos))
             self._first_batch.wait()
             self._check()
-            if (
-                self._workspace.task == Task.WOUND
-            ):  # Loading is best done while Label Studio starts.
+            # Loading is best done while Label Studio starts.
+            if self._workspace.task == Task.WOUND:
                 one_thread = {**os.environ, "OMP_NUM_THREADS": "1"}
                 root = str(self._workspace.root)
                 stack.enter_context(child("round_manager.preparing", root, env=one_thread))
