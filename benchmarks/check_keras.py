@@ -15,7 +15,7 @@ import torch
 from numpy.typing import NDArray
 
 from ml_backend.errors import UserError
-from ml_backend.photos.reading import read_photo, resize
+from ml_backend.photos.pictures import read_photo, resize
 from ml_backend.unet.conversion import convert
 from ml_backend.unet.input_scale import settle_scale
 

@@ -17,19 +17,18 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from label_config.configs import Task
 from label_config.labels import Finding
-from ml_backend.models.bases import MSCNN, STARTER
-from ml_backend.models.fitting import hold_out, score
+from ml_backend.datasets.sets import labelled_set
+from ml_backend.datasets.sources import Labels
 from ml_backend.models.interface import Example, Model, Training
-from ml_backend.models.store import load_model
 from ml_backend.mscnn.model import MultiScale
-from ml_backend.mscnn.preparation import Preparation
-from ml_backend.photos.likeness import split_groups
-from ml_backend.photos.reading import Photo
-from ml_backend.photos.sets import labelled_set
-from ml_backend.photos.sources import Labels
+from ml_backend.mscnn.preprocessor import Preprocessor
+from ml_backend.photos.duplicates import split_groups
+from ml_backend.photos.pictures import Photo
 from ml_backend.progress import on_terminal
+from ml_backend.registry import MSCNN, STARTER, load_model
+from ml_backend.tasks import DFU
+from ml_backend.trainer import hold_out, score
 
 Examples = Sequence[Example[Finding]]
 Split = tuple[Examples, Examples]
@@ -40,24 +39,24 @@ TIMES = ("train, s", "predict, ms")
 TIMED_PHOTOS = 9
 
 
-def fused_with(preparation: Preparation) -> MultiScale:
-    return replace(MultiScale.from_backbones("mscnn"), preparation=preparation)
+def fused_with(preprocessor: Preprocessor) -> MultiScale:
+    return replace(MultiScale.from_backbones("mscnn"), preprocessor=preprocessor)
 
 
 MODELS: dict[str, Callable[[], Model[Finding]]] = {
-    "default": partial(load_model, STARTER, Task.DFU),
+    "default": partial(load_model, STARTER, DFU),
     **{name: partial(MultiScale.from_backbones, name) for name in MSCNN},
 }
 ON_PATCHES_ONLY: dict[str, Callable[[], Model[Finding]]] = {
-    "mscnn-no-greyscale": partial(fused_with, Preparation(grey=False)),
-    "mscnn-no-denoising": partial(fused_with, Preparation(denoise=False)),
+    "mscnn-no-greyscale": partial(fused_with, Preprocessor(grey=False)),
+    "mscnn-no-denoising": partial(fused_with, Preprocessor(denoise=False)),
 }
 
 
 @contextmanager
 def opened(photos: Path, labels: Labels, cache: Path) -> Iterator[tuple[Examples, list[bytes]]]:
     """The examples, with their features under `cache`, and their thumbnails."""
-    with labelled_set(photos, labels, Task.DFU, on_terminal, print) as found:
+    with labelled_set(photos, labels, DFU, on_terminal, print) as found:
         examples = [
             replace(example, photo=replace(example.photo, cache=cache / key))
             for key, example in found.examples.items()
@@ -91,7 +90,7 @@ def measure(base: Model[Finding], split: Split, names: Sequence[str], seed: int)
     started = time.process_time()
     model, _ = base.fit(taught, Training(seed=seed), on_terminal)
     training = time.process_time() - started
-    figures = score(model, held, on_terminal).figures
+    figures = score(DFU, model, held, on_terminal).figures
     prediction = statistics.median(prediction_seconds(model, e.photo) for e in held[:TIMED_PHOTOS])
     cells = ["undefined" if figures[name] is None else f"{figures[name]:.3f}" for name in names]
     return [*cells, f"{training:.0f}", f"{1000 * prediction:.0f}"]

@@ -11,9 +11,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ml_backend.mscnn.preparation import STRENGTH, Preparation
+from ml_backend.mscnn.preprocessor import STRENGTH, Preprocessor
 from ml_backend.photos.folders import find_photos
-from ml_backend.photos.reading import read_photo
+from ml_backend.photos.pictures import read_photo
 
 Grey = NDArray[np.uint8]
 
@@ -61,7 +61,7 @@ FILTERS: dict[str, Callable[[Grey], Grey]] = {
 def main(folder: Path) -> None:
     rng, paths = np.random.default_rng(0), list(find_photos(folder).values())
     some = [read_photo(paths[index])[0] for index in rng.permutation(len(paths))[:PHOTOS]]
-    clean = np.stack([Preparation(denoise=False)(pixels)[0][..., 0] for pixels in some])
+    clean = np.stack([Preprocessor(denoise=False)(pixels)[0][..., 0] for pixels in some])
     noisy = [as_grey(clean + rng.normal(0, noise, clean.shape)) for noise in NOISES]
     print(f"Means over {len(clean)} photos. PSNR is in dB.")
     print(" | ".join(["filter", *(f"MSE, noise {n} | PSNR, noise {n}" for n in NOISES)]))

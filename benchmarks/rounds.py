@@ -12,13 +12,13 @@ from typing import Annotated
 import numpy as np
 import typer
 
-from label_config.configs import Task
-from ml_backend.photos.sets import labelled_set
-from ml_backend.photos.sources import Labels
+from ml_backend.datasets.sets import labelled_set
+from ml_backend.datasets.sources import Labels
 from ml_backend.progress import silently
-from round_manager.rounds.planning import Policy
+from ml_backend.tasks import WOUND
+from round_manager.rounds.planner import Policy
 from round_manager.simulation.loop import Simulation
-from round_manager.workspace.folder import Workspace
+from round_manager.workspace.creation import create_workspace
 
 VARIANTS = {
     "default": (Policy(), False),
@@ -43,7 +43,7 @@ def main(
     )
     for folder in sets:
         found = labelled_set(
-            folder / "photos", Labels(folder / "masks"), Task.WOUND, silently, logging.warning
+            folder / "photos", Labels(folder / "masks"), WOUND, silently, logging.warning
         )
         with found as references, TemporaryDirectory() as cache:
             for name in variant or VARIANTS:
@@ -51,7 +51,7 @@ def main(
                 runs = []
                 for seed in range(seeds):
                     with TemporaryDirectory() as scratch:
-                        workspace = Workspace.create(Path(scratch, "workspace"), seed=seed)
+                        workspace = create_workspace(Path(scratch, "workspace"), seed=seed)
                         (workspace.root / "features").symlink_to(
                             (features or Path(cache)).resolve()
                         )

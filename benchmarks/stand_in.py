@@ -10,12 +10,12 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from label_config.configs import Task
+from ml_backend.datasets.sets import labelled_set
+from ml_backend.datasets.sources import Labels
 from ml_backend.models.device import mixed_precision
 from ml_backend.models.store import Card, save_model
-from ml_backend.photos.sets import labelled_set
-from ml_backend.photos.sources import Labels
 from ml_backend.progress import on_terminal
+from ml_backend.tasks import WOUND
 from ml_backend.unet.model import UNet
 from ml_backend.unet.networks import build
 from ml_backend.unet.training import BATCH, flipped_batch, pairs_of, take_step
@@ -31,7 +31,7 @@ def main(folder: Path, out: Path) -> None:
     optimiser = torch.optim.Adam(network.parameters())
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, RATE, STEPS, pct_start=0.1)
     with labelled_set(
-        folder / "photos", Labels(folder / "masks"), Task.WOUND, on_terminal, logging.warning
+        folder / "photos", Labels(folder / "masks"), WOUND, on_terminal, logging.warning
     ) as found:
         pairs = pairs_of(list(found.examples.values()), network.side)
         for _ in on_terminal(range(STEPS), "Training"):

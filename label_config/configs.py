@@ -1,7 +1,8 @@
-"""The tasks, their labeling configs, and the keys that their headers promise."""
+"""The tasks' names, their labeling configs, and the keys that their headers promise."""
 
 from enum import StrEnum
 from importlib.resources import files
+from xml.etree import ElementTree
 
 KEYMAP = {
     action: {"key": key, "mac": key}
@@ -14,7 +15,7 @@ KEYMAP = {
 }
 
 
-class Task(StrEnum):
+class TaskName(StrEnum):
     WOUND = "wound"
     """A mask for each photo."""
     DFU = "dfu"
@@ -22,19 +23,29 @@ class Task(StrEnum):
 
 
 KEYS = {
-    Task.WOUND: "A accept · D discard · H hide mask · N no wound · E erase · "
-    "drag a box to redo a wound",
-    Task.DFU: "A accept · D discard · F flip diagnosis · H hide · drag to add a box · "
+    TaskName.WOUND: "A accept · D discard · H hide mask · E erase · drag a box to redo a wound",
+    TaskName.DFU: "A accept · D discard · F flip diagnosis · H hide · drag to add a box · "
     "click one to move or delete it",
 }
 STOCK_KEYS = {
-    Task.WOUND: "Submit accepts · Skip discards · to redo a wound, turn on Auto-Annotation "
-    "and drag a box with the smart tool",
-    Task.DFU: "Submit accepts · Skip discards · 2 ulcer · 3 healthy · 1, then drag, adds a box",
+    TaskName.WOUND: "Submit accepts · Skip discards · to redo a wound, turn on Auto-Annotation "
+    "and drag a box with the smart tool · for no wound, delete the mask and tick no wound",
+    TaskName.DFU: "Submit accepts · Skip discards · 2 ulcer · 3 healthy · 1, then drag, adds a box",
 }
 
 
-def labeling_config(task: Task, *, stock: bool = False) -> str:
-    """A `stock` Label Studio has neither the review script nor the keymap."""
+def labeling_config(task: TaskName, *, stock: bool = False) -> str:
+    """The task's XML. A `stock` Label Studio has neither the review script nor the keymap."""
     config = files("label_config").joinpath(f"{task}.xml").read_text("utf-8")
     return config.replace("KEYS", (STOCK_KEYS if stock else KEYS)[task])
+
+
+def has_controls(config: str, task: TaskName) -> bool:
+    """Whether a project's config, which people may edit, still has all that the task needs."""
+
+    def parts(text: str) -> set[tuple[str, str | None]]:
+        tags = ElementTree.fromstring(text).iter()
+        named = {(tag.tag, tag.get("name") or tag.get("value")) for tag in tags}
+        return {(kind, name) for kind, name in named if name and (kind != "Header" or "$" in name)}
+
+    return parts(config) >= parts(labeling_config(task))

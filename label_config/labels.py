@@ -1,15 +1,23 @@
 """A label is what is said about one photo: a mask or, for foot ulcers, a finding."""
 
 import json
-import re
 from collections.abc import Iterable
 from dataclasses import astuple, dataclass
 from typing import TypeAlias, TypeVar
 
 import numpy as np
 
-from label_config.configs import Task
-from label_config.shapes import Box, Mask, Size, empty_mask, region_boxes, resize_mask, size_of
+from label_config.shapes import (
+    Box,
+    Mask,
+    Region,
+    Size,
+    draw_regions,
+    find_regions,
+    region_boxes,
+    resize_mask,
+    size_of,
+)
 
 LEAST_ULCER = 25
 """Smaller regions of a mask, in pixels, get no box."""
@@ -48,22 +56,20 @@ Label: TypeAlias = Mask | Finding
 L = TypeVar("L", bound=Label)
 
 
-def empty_label(task: Task, size: Size) -> Label:
-    return Finding(size, ulcer=False) if task == Task.DFU else empty_mask(size)
-
-
 def is_empty(label: Label) -> bool:
     return not (label.ulcer if isinstance(label, Finding) else label.any())
 
 
 def as_mask(label: Label) -> Mask:
     """A mask as it is, or a finding's boxes, filled."""
-    if not isinstance(label, Finding):
-        return label
-    mask = empty_mask(label.size)
-    for box in label.boxes:
-        mask[box.slices] = True
-    return mask
+    return draw_regions(regions_of(label), label.size) if isinstance(label, Finding) else label
+
+
+def regions_of(label: Label) -> list[Region]:
+    """A finding's boxes, or every 8-connected part of a mask, largest first."""
+    if isinstance(label, Finding):
+        return [Region(box, box.width * box.height) for box in label.boxes]
+    return find_regions(label)
 
 
 def resize_label(label: Label, size: Size) -> Label:
@@ -90,15 +96,3 @@ def decode_label(content: bytes) -> Label:
         values = np.arange(len(stored["runs"])) % 2 == 1
         return np.repeat(values, stored["runs"]).reshape(height, width)
     return Finding.of((width, height), stored["ulcer"], (Box(*box) for box in stored["boxes"]))
-
-
-def names_health(name: str) -> bool:
-    """Whether a class that someone else named, in a file or a project, means no wound."""
-    pattern = (
-        r"(healthy|normal|healed)( skin| foot)?|no|none|negative|(no|non|not) (wound|ulcer|dfu)s?"
-    )
-    return bool(re.fullmatch(pattern, re.sub(r"[\W_]+", " ", name).strip().lower()))
-
-
-def names_a_wound(name: str) -> bool:
-    return bool(re.search(r"wound|ulcer|dfu|lesion", name.lower())) and not names_health(name)

@@ -8,10 +8,19 @@ from xml.etree import ElementTree
 import cv2
 import numpy as np
 
-from label_config.labels import Finding, Label, is_empty, names_a_wound, names_health
-from label_config.results import Result, read_box, read_wounds, split_wounds, value_of, write_label
+from label_config.labels import Finding, Label, is_empty
+from label_config.results import (
+    Result,
+    read_box,
+    read_choices,
+    read_wounds,
+    split_wounds,
+    value_of,
+    write_label,
+)
 from label_config.rle import ResultError
 from label_config.shapes import Mask, Size, empty_mask, size_of, union
+from label_config.vocabulary import names_a_wound, names_health
 
 SHAPES = ("brush", "polygon", "rectangle")
 
@@ -45,7 +54,7 @@ class Layout:
 
     @classmethod
     def parse(cls, config: str, labels: Sequence[str] = ()) -> "Layout":
-        """`labels` mean a wound. With none, they are told from their names."""
+        """Find the controls. `labels` mean a wound; with none given, their names tell."""
         try:
             tags = list(ElementTree.fromstring(config).iter())
         except ElementTree.ParseError as error:
@@ -95,10 +104,7 @@ class Layout:
         masks = [wound.mask for wound in read_wounds(shapes, size)]
         masks += [_filled(value_of(r)["points"], size) for r in shapes if "points" in value_of(r)]
         boxes = [read_box(result, size) for result in shapes if "width" in value_of(result)]
-        said = {
-            str(choice) for result in results for choice in value_of(result).get("choices") or []
-        }
-        healthy = bool(self.diagnosis and self.diagnosis[1] in said)
+        healthy = bool(self.diagnosis and self.diagnosis[1] in read_choices(results))
         if healthy and (masks or boxes):
             raise ResultError("it says healthy but marks a wound")
         if masks:

@@ -1,15 +1,17 @@
 """Label Studio's result lists, to and from labels. No other package knows their layout."""
 
 import math
+import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, TypeAlias
 
+import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
 from label_config.labels import Finding, Label
 from label_config.rle import ResultError, mask_to_rle, rle_to_mask
-from label_config.shapes import Box, Click, Mask, Prompt, Size, bounding_box, regions, size_of
+from label_config.shapes import Box, Click, Mask, Prompt, Size, bounding_box, region_masks, size_of
 
 Result: TypeAlias = dict[str, Any]
 
@@ -17,6 +19,7 @@ MOST_WOUNDS = 12
 """Each region is a canvas in the browser, so any further ones share the last region."""
 PROPOSED = "wound-"
 BOX_OF = "box-of-"
+NO_WOUND = "no wound"
 REMOVE_LABEL = "click to remove"
 _PROMPT = TypeAdapter(Prompt)
 
@@ -29,6 +32,23 @@ class Wound:
     mask: Mask
     prompt: Prompt | None = None
     """The box and clicks that the mask was made from, if any."""
+    outline: str | None = None
+    """A checksum of the model's answer to that prompt."""
+
+    @classmethod
+    def outlined(cls, name: str, mask: Mask, prompt: Prompt) -> "Wound":
+        return cls(name, mask, prompt, _checksum(mask))
+
+    @property
+    def retouched(self) -> bool:
+        """Whether the mask has been changed since the model answered its prompt."""
+        return self.outline not in (None, _checksum(self.mask))
+
+    @property
+    def meta(self) -> dict[str, Any]:
+        """What the editor is to keep with the region."""
+        prompt = self.prompt and {"prompt": asdict(self.prompt), "outline": self.outline}
+        return {"meta": prompt} if prompt else {}
 
     @property
     def painted(self) -> bool:
@@ -36,7 +56,8 @@ class Wound:
 
 
 def split_wounds(mask: Mask) -> list[Wound]:
-    parts = regions(mask, most=MOST_WOUNDS)
+    """The mask as the regions that the editor is given."""
+    parts = region_masks(mask, most=MOST_WOUNDS)
     if len(parts) == MOST_WOUNDS:
         parts[-1] = mask.copy()
         for part in parts[:-1]:
@@ -51,9 +72,8 @@ def write_wounds(wounds: Iterable[Wound]) -> list[Result]:
         size = size_of(wound.mask)
         value = {"format": "rle", "rle": mask_to_rle(wound.mask), "brushlabels": ["wound"]}
         brush = _result(wound.id, "mask", "brushlabels", value, size)
-        if wound.prompt:
-            brush["meta"] = {"prompt": asdict(wound.prompt)}
-        results += [brush, _rectangle(BOX_OF + wound.id, bounding_box(wound.mask), "box", size)]
+        box = _rectangle(BOX_OF + wound.id, bounding_box(wound.mask), "box", size)
+        results += [brush | wound.meta, box]
     return results
 
 
@@ -69,9 +89,29 @@ def write_label(label: Label) -> list[Result]:
     return [choice, *boxes]
 
 
+def write_no_wound(size: Size) -> list[Result]:
+    """What the editor holds once a reviewer has said that there is no wound."""
+    return [_result("no-wound", "no_wound", "choices", {"choices": [NO_WOUND]}, size)]
+
+
+def stamp(results: Iterable[Result], mark: str) -> list[Result]:
+    """Add a mark that the editor keeps, so that a saved region tells which task it came from."""
+    return [{**result, "meta": {**result.get("meta", {}), "stamp": mark}} for result in results]
+
+
+def read_stamps(results: Iterable[Result]) -> set[str]:
+    metas = (result.get("meta") for result in results)
+    return {str(meta["stamp"]) for meta in metas if isinstance(meta, dict) and "stamp" in meta}
+
+
+def read_choices(results: Iterable[Result]) -> set[str]:
+    lists = (value_of(result).get("choices") for result in results)
+    return {str(choice) for each in lists if isinstance(each, list) for choice in each}
+
+
 def read_finding(results: Sequence[Result], size: Size) -> Finding:
     """The diagnosis and the boxes, which must agree."""
-    said = {str(choice) for result in results for choice in value_of(result).get("choices") or []}
+    said = read_choices(results) & {"ulcer", "healthy"}
     if said not in ({"ulcer"}, {"healthy"}):
         raise ResultError("it needs one diagnosis, ulcer or healthy")
     boxes = [read_box(result, size) for result in results if "width" in value_of(result)]
@@ -125,16 +165,17 @@ def read_wounds(results: Iterable[Result], size: Size) -> list[Wound]:
                 "its mask is for {}x{}, but the photo is {}x{}".format(*stated, *size)
             )
         try:
-            stored = (result.get("meta") or {}).get("prompt")
-            prompt = _PROMPT.validate_python(stored) if stored else None
+            meta = result.get("meta") or {}
+            prompt = _PROMPT.validate_python(meta["prompt"]) if meta.get("prompt") else None
         except (ValidationError, AttributeError) as error:
             raise ResultError("its box or clicks are damaged") from error
-        wounds.append(Wound(name, rle_to_mask(result["value"]["rle"], size), prompt))
+        mask = rle_to_mask(result["value"]["rle"], size)
+        wounds.append(Wound(name, mask, prompt, meta.get("outline")))
     return wounds
 
 
-def read_gestures(results: Iterable[Result], size: Size) -> list[Box | Click]:
-    """The boxes and clicks that the reviewer has just made, in order, kept inside the photo."""
+def read_prompts(results: Iterable[Result], size: Size) -> list[Box | Click]:
+    """The boxes and clicks that the model has not answered, in order, kept inside the photo."""
 
     def point(x: float, y: float) -> tuple[float, float]:
         return (
@@ -163,6 +204,10 @@ def read_gestures(results: Iterable[Result], size: Size) -> list[Box | Click]:
 def value_of(result: Result) -> dict[str, Any]:
     value = result.get("value") if isinstance(result, dict) else None
     return value if isinstance(value, dict) else {}
+
+
+def _checksum(mask: Mask) -> str:
+    return f"{zlib.crc32(np.packbits(mask).tobytes()):08x}"
 
 
 def _rectangle(name: str, box: Box, label: str, size: Size) -> Result:

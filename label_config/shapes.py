@@ -79,6 +79,16 @@ class Prompt:
     clicks: Sequence[Click] = ()
 
 
+@dataclass(frozen=True)
+class Region:
+    """One wound: a connected part of a mask, or a box."""
+
+    box: Box
+    area: float
+    mask: Mask | None = None
+    """Of the box's size. An ulcer that is only boxed has none."""
+
+
 def size_of(picture: NDArray[np.generic]) -> Size:
     return picture.shape[1], picture.shape[0]
 
@@ -98,21 +108,38 @@ def bounding_box(mask: Mask) -> Box:
     return Box(*cv2.boundingRect(mask.view(np.uint8)))
 
 
-def regions(mask: Mask, min_area: float = 1, most: int = 64) -> list[Mask]:
-    """The `most` largest 8-connected parts that have `min_area` pixels or more, largest first."""
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
+def find_regions(
+    mask: Mask, min_area: float = 1, most: int | None = None, connectivity: int = 8
+) -> list[Region]:
+    """The `most` largest connected parts that have `min_area` pixels or more, largest first."""
+    if not (near := bounding_box(mask)).width:
+        return []
+    marked = mask[near.slices].view(np.uint8)
+    _, parts, stats, _ = cv2.connectedComponentsWithStats(marked, connectivity=connectivity)
     areas = stats[1:, cv2.CC_STAT_AREA]
     order = np.argsort(-areas, kind="stable")[:most]
-    return [labels == index + 1 for index in order if areas[index] >= min_area]
+    kept = order[areas[order] >= min_area] + 1
+    return [
+        Region(Box(near.x + x, near.y + y, w, h), area, parts[y : y + h, x : x + w] == part)
+        for part, (x, y, w, h, area) in zip(kept, stats[kept].tolist(), strict=True)
+    ]
+
+
+def region_masks(mask: Mask, min_area: float = 1, most: int = 64) -> list[Mask]:
+    """What `find_regions` finds, each on a mask of the whole picture."""
+    return [draw_regions([each], size_of(mask)) for each in find_regions(mask, min_area, most)]
 
 
 def region_boxes(mask: Mask, min_area: float = 1) -> list[Box]:
-    """The bounding box of every 8-connected part, largest first."""
-    if not (near := bounding_box(mask)).width:
-        return []
-    stats = cv2.connectedComponentsWithStats(mask[near.slices].view(np.uint8))[2][1:].tolist()
-    stats.sort(key=lambda row: -row[cv2.CC_STAT_AREA])
-    return [Box(near.x + x, near.y + y, w, h) for x, y, w, h, area in stats if area >= min_area]
+    """The box of each region that `find_regions` finds."""
+    return [region.box for region in find_regions(mask, min_area)]
+
+
+def draw_regions(regions: Iterable[Region], size: Size) -> Mask:
+    whole = empty_mask(size)
+    for region in regions:
+        whole[region.box.slices] |= True if region.mask is None else region.mask
+    return whole
 
 
 def resize_mask(mask: Mask, size: Size) -> Mask:
@@ -125,8 +152,8 @@ def resize_mask(mask: Mask, size: Size) -> Mask:
 
 def corrective_click(mask: Mask, wanted: Mask) -> Click | None:
     """A click at the centre of the largest region where `mask` differs from `wanted`."""
-    errors = [(part, True) for part in regions(wanted & ~mask, most=1)]
-    errors += [(part, False) for part in regions(mask & ~wanted, most=1)]
+    errors = [(part, True) for part in region_masks(wanted & ~mask, most=1)]
+    errors += [(part, False) for part in region_masks(mask & ~wanted, most=1)]
     if not errors:
         return None
     part, adds = max(errors, key=lambda error: np.count_nonzero(error[0]))

@@ -2,7 +2,7 @@
   <Style>
     .konvajs-content canvas[style*="opacity: 0.6"] { opacity: 0.3 !important; }
     .rounds-bar { display: flex; flex-wrap: wrap; gap: 0 16px; align-items: center; }
-    .rounds-bar .lsf-labels { margin: 2px 0; }
+    .rounds-bar .lsf-labels, .rounds-bar .lsf-choices { margin: 2px 0; }
     .rounds-note * { color: #ea580c !important; }
   </Style>
   <View className="rounds-bar">
@@ -21,6 +21,9 @@
     <BrushLabels name="mask" toName="image" smart="false">
       <Label value="wound" html="paint" background="#00e5ff" hotkey="4"/>
     </BrushLabels>
+    <Choices name="no_wound" toName="image" choice="multiple" showInline="true">
+      <Choice value="no wound" hotkey="n"/>
+    </Choices>
     <Header size="5" style="font-size: 14px; font-weight: 400; margin: 0" value="$name"/>
   </View>
   <!-- Keep the photo on the left: centred, the editor ignores drawing near its right edge. -->

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import pickle
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -11,29 +11,30 @@ from typing import Any
 import cv2
 import numpy as np
 
-from label_config.labels import Finding, as_mask, resize_label
+from label_config.labels import as_mask, resize_label
 from label_config.shapes import Size, size_of
+from ml_backend.datasets.sets import LabelledSet
 from ml_backend.errors import UnreadablePhoto, UserError
 from ml_backend.files import make_parent, new_folder
-from ml_backend.models.fitting import fit_from_base
 from ml_backend.models.interface import Model, Proposal, Training
-from ml_backend.models.recipes import Recipe
 from ml_backend.models.store import Card, save_model
-from ml_backend.parallel import in_parallel
+from ml_backend.photos.duplicates import split_groups
 from ml_backend.photos.folders import mask_names
-from ml_backend.photos.likeness import split_groups
-from ml_backend.photos.reading import Photo, encode_mask, read_photo
-from ml_backend.photos.sets import LabelledSet
-from ml_backend.progress import Track
+from ml_backend.photos.pictures import Photo, encode_mask, read_photo
+from ml_backend.progress import Say, Track
+from ml_backend.tasks import Task
+from ml_backend.threads import in_parallel
+from ml_backend.trainer import fit_from_base
 
 
 def predict_folder(
+    task: Task[Any],
     model: Model[Any],
     photos: dict[str, Path],
     out: Path,
     probabilities: bool,
     track: Track,
-    warn: Callable[[str], None],
+    warn: Say,
 ) -> int:
     """Write masks and `predictions.json`, at each original's size. Returns how many."""
     names, records = mask_names(list(photos)), []
@@ -50,7 +51,7 @@ def predict_folder(
         if probabilities:
             path = make_parent(draft / "probabilities" / names[name]).with_suffix(".npy")
             np.save(path, cv2.resize(model.probabilities(photo), size))
-        return _record(name, photo.size, size, proposal)
+        return _record(task, name, photo.size, size, proposal)
 
     with new_folder(out) as draft:
         for record in in_parallel(predict, list(photos), track, "Predicting"):
@@ -65,6 +66,7 @@ def predict_folder(
 
 
 def train_set(
+    task: Task[Any],
     base: Model[Any],
     card: Card,
     found: LabelledSet,
@@ -79,18 +81,22 @@ def train_set(
         run.update(pickle.dumps(example.label()))
     checkpoint = out.resolve().with_name(f".{run.hexdigest()[:32]}.checkpoint")
     whose = [patients.get(photo) for photo in found.examples]
-    groups = split_groups(found.thumbnails, whose, copies=training.recipe != Recipe.PAPER)
+    groups = split_groups(found.thumbnails, whose, copies=training.recipe.guarded)
     resumable = replace(training, checkpoint=checkpoint)
-    fit = fit_from_base(base, card, found.examples, groups, resumable, track)
+    fit = fit_from_base(task, base, card, found.examples, groups, resumable, track)
     card = save_model(fit.model, fit.card, out)
     checkpoint.unlink(missing_ok=True)
+    if fit.note:
+        training.say(fit.note)
     return card
 
 
-def _record(name: str, working: Size, size: Size, proposal: Proposal[Any]) -> dict[str, Any]:
+def _record(
+    task: Task[Any], name: str, working: Size, size: Size, proposal: Proposal[Any]
+) -> dict[str, Any]:
     across, down = size[0] / working[0], size[1] / working[1]
     boxes = [{**asdict(box.scaled(across, down)), "score": score} for box, score in proposal.boxes]
     record = {"photo": name, "width": size[0], "height": size[1], "score": proposal.score}
-    if isinstance(proposal.label, Finding):
-        record |= {"diagnosis": proposal.label.diagnosis, "ulcer_probability": proposal.chance}
+    if diagnosis := task.diagnosis(proposal.label):
+        record |= {"diagnosis": diagnosis, "ulcer_probability": proposal.chance}
     return {**record, "boxes": boxes}

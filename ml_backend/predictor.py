@@ -3,25 +3,25 @@
 import secrets
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, TypeAlias
 
-from label_config.labels import Finding, Label
+from label_config.labels import Label
 from label_config.results import (
     Result,
-    read_gestures,
+    Wound,
+    read_prompts,
     read_wounds,
-    split_wounds,
     write_label,
     write_suggestion,
 )
 from label_config.rle import ResultError
-from label_config.shapes import union
 from ml_backend.errors import UserError
+from ml_backend.gestures import Outline, refine
 from ml_backend.models.interface import Model
-from ml_backend.photos.reading import Photo
-from ml_backend.refine import Outline, refine
+from ml_backend.photos.pictures import Photo
+from ml_backend.progress import Say
 
 Json: TypeAlias = dict[str, Any]
 
@@ -31,16 +31,17 @@ PATIENCE = 15.0
 
 
 @dataclass(frozen=True)
-class Subject:
-    """The photo that a task shows."""
+class TaskPhoto:
+    """The photo that a task shows, and how labels are put on it."""
 
     photo: Photo
-    proposed: Label | None = None
-    """The label that the task opened with."""
-    score: float | None = None
-    """That label's score, if it is the current model's proposal."""
-    write: Callable[[Label], list[Result]] | None = None
-    """Puts a label in the terms of a project that is not a round's."""
+    proposed: list[Wound] = field(default_factory=list)
+    """The brush regions that the task opened with."""
+    prediction: Json | None = None
+    """The `result` and `score` that the task is to show, if they are settled."""
+    write: Callable[[Label], list[Result]] = write_label
+    foreign: bool = False
+    """The task is not a round's own, so its regions go by other names."""
 
 
 @dataclass(frozen=True)
@@ -48,13 +49,13 @@ class Predictor:
     version: Callable[[], str]
     """The current model's version."""
     model: Callable[[str], Model[Any]]
-    subject: Callable[[Json, str], Subject]
+    photo_of: Callable[[Json, str], TaskPhoto]
     """From a task and its project's labeling config."""
     defer: Callable[[Sequence[Json], str], None]
     """Takes tasks whose predictions are to be delivered later."""
     delivering: Callable[[], bool]
     """Whether deferred tasks remain. Answering one of them now would give it two predictions."""
-    warn: Callable[[str], None]
+    warn: Say
 
     def answer(self, tasks: Sequence[Json], config: str) -> list[Any]:
         """A prediction for each task, or `[]` for one that has none or gets it later."""
@@ -72,30 +73,29 @@ class Predictor:
         return answers + [[]] * (len(tasks) - len(answers))
 
     def predict(self, task: Json, config: str) -> Json:
-        version, subject = self.version(), self.subject(task, config)
-        label, score = subject.proposed, subject.score
-        if label is None or score is None:
-            proposal = next(self.model(version).propose(subject.photo))
-            label, score = proposal.label, proposal.score
-        result = (subject.write or write_label)(label)
-        return {"result": result, "score": score, "model_version": version}
+        version, shown = self.version(), self.photo_of(task, config)
+        if shown.prediction:
+            return {**shown.prediction, "model_version": version}
+        best = next(self.model(version).propose(shown.photo))
+        return {"result": shown.write(best.label), "score": best.score, "model_version": version}
 
     def suggest(self, task: Json, config: str, context: Json) -> Json:
-        """A context marked `whole` has all that is on screen; others have the prompts alone."""
-        version, subject = self.version(), self.subject(task, config)
-        results, size, opened = context.get("result") or [], subject.photo.size, subject.proposed
-        proposed = [] if opened is None or isinstance(opened, Finding) else split_wounds(opened)
+        """Answer boxes and clicks. Only a context marked `whole` has all that is on screen."""
+        version, shown = self.version(), self.photo_of(task, config)
+        results, size = context.get("result") or [], shown.photo.size
         try:
-            before = after = read_wounds(results, size) if context.get("whole") else proposed
-            gestures = read_gestures(results, size)[:MOST_GESTURES]
+            before = after = read_wounds(results, size) if context.get("whole") else shown.proposed
+            gestures = read_prompts(results, size)[:MOST_GESTURES]
         except ResultError as error:
             raise UserError(f"{error}. Reload the page.") from error
-        outline: Outline = partial(self.model(version).outline, subject.photo)
+        outline: Outline = partial(self.model(version).outline, shown.photo)
         for gesture in gestures:
-            after = refine(after, gesture, outline, proposed)
-        if subject.write:
-            drawn = subject.write(union((wound.mask for wound in after), size))
-            mark = secrets.token_hex(4)  # A region with an id in use would be overwritten.
-            unique = [{**each, "id": f"{each['id']}-{mark}"} for each in drawn]
-            return {"result": unique, "model_version": version}
-        return {**write_suggestion(before, after), "model_version": version}
+            after = refine(after, gesture, outline, shown.proposed)
+        if not shown.foreign:
+            return {**write_suggestion(before, after), "model_version": version}
+        drawn = []
+        for wound in after:  # Its size and regions may be others, so its checksum is left out.
+            mark, meta = secrets.token_hex(4), replace(wound, outline=None).meta
+            # A region with an id in use would be overwritten.
+            drawn += [{**r, "id": f"{r['id']}-{mark}", **meta} for r in shown.write(wound.mask)]
+        return {"result": drawn, "model_version": version}

@@ -1,10 +1,12 @@
-"""How long jobs report progress, whoever is watching."""
+"""Report the progress of long jobs, whoever is watching."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Protocol, TypeVar
+from typing import Protocol, TypeAlias, TypeVar
 
 Item = TypeVar("Item")
+Say: TypeAlias = Callable[[str], None]
+"""Shows one line to the user."""
 
 
 class Track(Protocol):

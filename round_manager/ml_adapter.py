@@ -9,7 +9,7 @@ from typing import Any
 from label_studio_ml.model import LabelStudioMLBase
 
 from ml_backend.predictor import Json, Predictor
-from round_manager.subjects import Subjects
+from round_manager.backend import create_predictor
 from round_manager.workspace.folder import Workspace
 
 
@@ -25,4 +25,4 @@ class WoundRounds(LabelStudioMLBase):  # type: ignore[misc]
 @cache
 def _predictor() -> Predictor:
     workspace = Workspace(Path(os.environ["WOUND_ROUNDS_WORKSPACE"]))
-    return Subjects(workspace, logging.warning).predictor
+    return create_predictor(workspace, logging.warning)

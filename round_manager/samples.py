@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from label_config.shapes import Box, Mask, Size, empty_mask, union
 from ml_backend.files import write_atomically
-from ml_backend.photos.reading import Pixels, encode_jpeg, encode_mask
-from ml_backend.starter.augment import distance_from, noise
+from ml_backend.photos.pictures import Pixels, encode_jpeg, encode_mask
+from ml_backend.starter.augmentation import distance_from, noise
 
 SKINS = ((226, 178, 150), (198, 144, 110), (150, 102, 74), (104, 70, 54))
 DRAPES = ((70, 120, 165), (215, 218, 220), (78, 138, 124))

@@ -10,30 +10,27 @@ from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 
-from label_config.configs import Task
 from ml_backend.errors import UserError
-from ml_backend.progress import silently
+from ml_backend.progress import Say, silently
 from ml_backend.server import create_app, serving
-from round_manager.children import child, give_way, in_background
+from round_manager.backend import create_predictor
 from round_manager.jobs.queue import redis_url
 from round_manager.jobs.request import request_round
-from round_manager.rounds.status import describe_round
+from round_manager.processes import child, give_way, in_background
 from round_manager.rounds.steps import admit, fill_round, next_round
+from round_manager.status.text import describe_round
 from round_manager.studio.access import Access
 from round_manager.studio.launcher import StudioProcess
 from round_manager.studio.screen import StudioScreen
-from round_manager.subjects import Subjects
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.intake import Intake
-
-Say = Callable[[str], None]
 
 
 class Service:
     def __init__(
         self, workspace: Workspace, studio: StudioProcess | None, say: Say, warn: Say
     ) -> None:
-        """`studio` is the workspace's own Label Studio, where it has one."""
+        """Set up the service. `studio` is the workspace's own Label Studio, where it has one."""
         self._workspace, self._studio, self._say, self._warn = workspace, studio, say, warn
         self.screen = StudioScreen(workspace, warn)
         self._first_batch, self._started = threading.Event(), threading.Event()
@@ -44,7 +41,7 @@ class Service:
     ) -> None:
         """Serve the backend, prepare the photos and collect verdicts until interrupted."""
         access = Access.read(self._workspace)
-        predictor = Subjects(self._workspace, self._warn).predictor
+        predictor = create_predictor(self._workspace, self._warn)
         train = partial(in_background, self._train)
         app = create_app(predictor, train, access.backend_user, access.backend_password)
         with serving(app, listener), ExitStack() as stack:
@@ -52,10 +49,10 @@ class Service:
             self._first_batch.wait()
             self._check()
             # Loading is best done while Label Studio starts.
-            if self._workspace.task == Task.WOUND:
+            if self._workspace.task.has_masks:
                 one_thread = {**os.environ, "OMP_NUM_THREADS": "1"}
                 root = str(self._workspace.root)
-                stack.enter_context(child("round_manager.preparing", root, env=one_thread))
+                stack.enter_context(child("round_manager.embeddings", root, env=one_thread))
                 in_background(_warm_up)
             if self._studio:
                 self._studio.wait()
@@ -86,7 +83,7 @@ class Service:
         total, ledger = Intake(), self._workspace.ledger
         for batch in admit(self._workspace, photos, silently, self._warn):
             total += batch
-            if ledger.paths() and not self._first_batch.is_set():
+            if not self._first_batch.is_set() and ledger.paths():
                 self._first_batch.set()
                 give_way(10)
             if self._started.is_set() and total.seen < len(photos):
@@ -98,11 +95,11 @@ class Service:
             self._say(f"All photos are prepared: {total}.")
 
     def _propose_for_newcomers(self) -> None:
-        if not self._workspace.is_locked("round"):
+        if not self._workspace.locks.is_held("round"):
             fill_round(self._workspace, silently, most=200)
 
     def _repeat(self, job: Callable[[], None]) -> None:
-        """For an eighth of the time at most, saying each new complaint once."""
+        """Run a job for ever, for an eighth of the time at most. Each complaint is said once."""
         complaint, pause = "", 1.0
         while True:
             time.sleep(pause)
@@ -131,7 +128,7 @@ class Service:
 
 
 def _warm_up() -> None:
-    """Spare the first box the loading of its model. The preparing process reports a failure."""
+    """Load the box model before the first box needs it. `embeddings` reports any failure."""
     give_way()
     from ml_backend.models import sam
 

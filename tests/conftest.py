@@ -1,12 +1,14 @@
 import os
 import shutil
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
+from dataclasses import replace
 
 import pytest
 from hypothesis import settings
 from playwright.sync_api import sync_playwright
 
 from round_manager.samples import write_samples
+from round_manager.workspace.creation import create_workspace
 from round_manager.workspace.folder import Workspace
 from running import Up, copy_database, program
 from team import Team
@@ -59,7 +61,7 @@ def start_up(tmp_path, shared_up):
 
     def start(*arguments, root=tmp_path / "workspace", **settings):
         if not Workspace.exists(root):
-            copy_database(shared_up, Workspace.create(root, **settings).studio)
+            copy_database(shared_up, create_workspace(root, **settings).studio)
             shutil.copy(shared_up.root / "access.json", root)
         up = stack.enter_context(Up(root, *arguments))
         return up.prepared() if arguments else up
@@ -75,3 +77,29 @@ def team(tmp_path_factory, shared_up):
     copy_database(shared_up, folder / "data")
     with Team.running(folder, shared_up.access) as started:
         yield started
+
+
+@pytest.fixture(scope="session")
+def site(tmp_path_factory, shared_up):
+    """A Label Studio with the review middleware, as in Docker Compose."""
+    folder = tmp_path_factory.mktemp("site")
+    copy_database(shared_up, folder / "data")
+    with Team.running(folder, shared_up.access, stock=False) as started:
+        yield started
+
+
+@pytest.fixture
+def open_ward(tmp_path, monkeypatch):
+    """Start a workspace on one of those two servers. Commands run in this process."""
+    from ml_backend.starter import model
+    from ward import Ward
+
+    def start(server, photos=2, **settings):
+        for name in ("LABEL_STUDIO_URL", "LABEL_STUDIO_API_KEY"):
+            monkeypatch.setenv(name, server.env[name])
+        return stack.enter_context(closing(Ward(server, tmp_path, photos, **settings)))
+
+    monkeypatch.setattr(model, "RETRAIN", replace(model.RETRAIN, steps=2))
+    monkeypatch.setattr("round_manager.processes.give_way", lambda: None)
+    with ExitStack() as stack:
+        yield start

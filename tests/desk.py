@@ -1,13 +1,21 @@
-"""A review screen for tests of the round logic: verdicts go straight into the ledger."""
+"""A review screen for tests of the round logic: answers go straight into the ledger."""
 
 from pathlib import Path
 
-from label_config.results import split_wounds
-from ml_backend.photos.reading import read_mask
+from label_config.labels import encode_label
+from label_config.results import write_label, write_no_wound
+from label_config.shapes import empty_mask
+from ml_backend.photos.pictures import read_mask, working_size
 from ml_backend.progress import silently
 from round_manager.rounds.steps import next_round
-from round_manager.workspace.records import Outcome, VerdictRow, now
-from round_manager.workspace.verdicts import follow_up, judge
+from round_manager.workspace.records import Kind, Method, Outcome, now
+from round_manager.workspace.verdicts import Answer, record_answer
+
+
+def propose(ledger, photo, label, kind=Kind.REVIEW):
+    """A proposal as if from the round's model."""
+    made = Method.AS_PROPOSED, None, ledger.current_round().model
+    return ledger.add_proposal(photo, kind, ledger.add_label(photo, encode_label(label), *made))
 
 
 class Desk:
@@ -15,17 +23,23 @@ class Desk:
         self.workspace, self.ledger = workspace, workspace.ledger
 
     def sync(self):
-        follow_up(self.ledger)
+        pass
 
     def waiting(self):
-        proposals = [each.waiting for each in self.ledger.histories().values() if each.waiting]
+        proposals = [each.waiting for each in self.ledger.histories() if each.waiting]
         return sorted(proposals, key=lambda proposal: proposal.id)
 
-    def answer(self, proposals, outcome=Outcome.ACCEPTED, edit=lambda mask: mask):
+    def submit(self, proposal, results, reviewer="a", accepts=True, said_empty=False):
+        size = working_size(self.ledger.photo(proposal.photo).size)
+        answer = Answer(reviewer, accepts, results, size, said_empty, now())
+        return record_answer(self.workspace, proposal, answer)
+
+    def answer(self, proposals, outcome=Outcome.ACCEPTED, edit=lambda mask: mask, reviewer="a"):
         for each in proposals:
-            verdict = VerdictRow(each.id, "a", outcome, each.label, now())
-            wounds = split_wounds(edit(self.ledger.label(each.label)))
-            judge(self.workspace, self.ledger.photo(each.photo), verdict, wounds)
+            size = working_size(self.ledger.photo(each.photo).size)
+            mask = edit(self.ledger.label(each.label) if each.label else empty_mask(size))
+            results = write_label(mask) or write_no_wound(size)
+            self.submit(each, results, reviewer, outcome == Outcome.ACCEPTED)
 
     def next(self, **options):
         return next_round(self.workspace, self, silently, print, **options)

@@ -1,4 +1,4 @@
-"""A clinic's own Label Studio, as it comes from PyPI."""
+"""A clinic's own Label Studio: as it comes from PyPI, or with the review middleware."""
 
 import os
 import sys
@@ -22,7 +22,8 @@ PLAIN = CONFIG.replace('<Label value="Lineal"/>', "")
 
 
 class Team:
-    def __init__(self, url, access):
+    def __init__(self, url, access, data):
+        self.data = data
         self.url, self.token, self.access = url, access["token"], access
         self.env = {**os.environ, "LABEL_STUDIO_URL": url, "LABEL_STUDIO_API_KEY": self.token}
         headers = {"Authorization": f"Token {self.token}"}
@@ -30,7 +31,7 @@ class Team:
 
     @classmethod
     @contextmanager
-    def running(cls, folder, access):
+    def running(cls, folder, access, stock=True):
         settings = {
             "BASE_DATA_DIR": str(folder / "data"),
             "COLLECT_ANALYTICS": "false",
@@ -48,9 +49,17 @@ class Team:
         command = [Path(sys.executable).with_name("label-studio"), "start", "--no-browser"]
         command += ["--enable-legacy-api-token", "--internal-host", "127.0.0.1"]
         url = f"http://127.0.0.1:{(port := free_port())}"
-        with background([*command, "--port", port], folder / "log", env=env, cwd=folder):
+        command += ["--port", port]
+        if not stock:
+            command = [sys.executable, "-m", "round_manager.studio.site", *command[4:6]]
+            env |= {"LABEL_STUDIO_HOST": url, "LABEL_STUDIO_PORT": str(port)}
+            env |= {
+                "WOUND_ROUNDS_STUDIO_NAME": "127.0.0.1",
+                "WOUND_ROUNDS_BACKEND_ADDRESS": "127.0.0.2",
+            }
+        with background(command, folder / "log", env=env, cwd=folder):
             eventually(lambda: answers(f"{url}/health"), 600)
-            yield cls(url, access)
+            yield cls(url, access, folder / "data")
 
     def call(self, method, path, body=None, **options):
         return self.api.request(method, path, json=body, **options).raise_for_status().json()

@@ -14,10 +14,10 @@ from pathlib import Path
 import psutil
 
 from label_config.shapes import resize_mask
-from ml_backend.parallel import in_parallel
-from ml_backend.photos.reading import encode_jpeg, encode_mask, read_mask, read_photo, resize
+from ml_backend.photos.pictures import encode_jpeg, encode_mask, read_mask, read_photo, resize
 from ml_backend.progress import silently
-from round_manager.workspace.folder import Workspace
+from ml_backend.threads import in_parallel
+from round_manager.workspace.creation import create_workspace
 from running import COMMAND, Up, copy_database
 
 show = partial(print, flush=True)
@@ -81,7 +81,7 @@ class Bench:
             return up
 
     def workspace(self) -> Path:
-        workspace = Workspace.create(self.folder())
+        workspace = create_workspace(self.folder())
         copy_database(self.migrated, workspace.studio)
         shutil.copy(self.migrated.root / "access.json", workspace.root)
         return workspace.root

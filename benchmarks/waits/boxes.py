@@ -15,12 +15,12 @@ from benchmarks.waits.bench import Bench, seconds, show
 from label_config.shapes import Box, region_boxes
 from ml_backend.models import sam
 from ml_backend.photos.folders import find_photos
-from ml_backend.photos.reading import read_mask
+from ml_backend.photos.pictures import read_mask
 from ml_backend.progress import silently
 from ml_backend.server import create_app, serving
+from round_manager.backend import create_predictor
 from round_manager.rounds.steps import admit
-from round_manager.subjects import Subjects
-from round_manager.workspace.folder import Workspace
+from round_manager.workspace.creation import create_workspace
 from round_manager.workspace.history import History
 
 
@@ -45,17 +45,17 @@ def measure(bench: Bench) -> None:
     """On the first set's first five photos."""
     stock = [part.from_pretrained(sam.SAM.repository) for part in (Sam2Model, Sam2Processor)]
     paths = dict(list(find_photos(bench.sets[0] / "photos").items())[:5])
-    list(admit(workspace := Workspace.create(bench.folder()), paths, silently, show))
+    list(admit(workspace := create_workspace(bench.folder()), paths, silently, show))
     sam.warm_up()
     cases = [
         (history, box)
-        for history in workspace.ledger.histories().values()
+        for history in workspace.ledger.histories()
         for box in region_boxes(
             read_mask((bench.sets[0] / "masks" / history.photo.name).with_suffix(".png"))
         )[:1]
     ]
     raw = median(seconds(partial(stock_sam, *stock, paths[h.photo.name], box)) for h, box in cases)
-    app = create_app(Subjects(workspace, show).predictor, lambda: None, "user", "password")
+    app = create_app(create_predictor(workspace, show), lambda: None, "user", "password")
     with socket.create_server(("127.0.0.1", 0)) as listener, serving(app, listener):
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         client = httpx.Client(base_url=url, auth=("user", "password"), timeout=120)

@@ -10,8 +10,9 @@ from benchmarks.waits.bench import Bench, seconds, show
 from ml_backend.batch import predict_folder
 from ml_backend.photos.folders import find_photos
 from ml_backend.progress import silently
-from round_manager.rounds.chunks import Order, drafts_for
-from round_manager.workspace.folder import Workspace
+from ml_backend.tasks import WOUND
+from round_manager.rounds.chunks import Order, picks_for
+from round_manager.workspace.creation import create_workspace
 from round_manager.workspace.intake import add_photos
 
 PHOTOS = 40
@@ -26,14 +27,21 @@ def measure(bench: Bench) -> None:
         stock = median(seconds(partial(network, batch)) for _ in range(9))
     found, workspace = (
         find_photos(bench.photos(PHOTOS, [2]) / "photos"),
-        Workspace.create(bench.folder()),
+        create_workspace(bench.folder()),
     )
     add_photos(workspace, found, {}, silently, show)
-    order = Order(model=workspace.ledger.settings().base, photos=list(workspace.ledger.histories()))
-    propose = partial(drafts_for, workspace, order, silently, "")
+    order = Order(model=workspace.ledger.settings().base, photos=workspace.ledger.due(0))
+    propose = partial(picks_for, workspace, order, silently, "")
     propose()
     predict = partial(
-        predict_folder, workspace.model(order.model), found, bench.folder(), False, silently, show
+        predict_folder,
+        WOUND,
+        workspace.models.load(order.model),
+        found,
+        bench.folder(),
+        False,
+        silently,
+        show,
     )
     show(f"stock U-Net: {stock:.3f} s")
     for name, job in {

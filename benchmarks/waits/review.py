@@ -9,7 +9,7 @@ from playwright.sync_api import Browser, sync_playwright
 
 from benchmarks.waits.bench import Bench, seconds, show, timed
 from label_config.results import write_label
-from ml_backend.photos.reading import read_mask
+from ml_backend.photos.pictures import read_mask
 from review_page import ANNOTATION, LOADED, ReviewPage
 from round_manager.studio.access import Access
 from running import Up, program

@@ -52,11 +52,11 @@ def one_size(bench: Bench, number: int):
         for route, call in calls.items():
             yield f"`{route}`", f"{1000 * min(seconds(call) for _ in range(5)):.0f} ms"
         # Verdicts go straight into the ledger, where `up` would have put them by now.
-        waiting = sorted((h.waiting for h in ledger.histories().values()), key=lambda p: -p.score)
+        waiting = sorted((h.waiting for h in ledger.histories()), key=lambda p: -p.score)
         with ledger.transaction():
             for rank, each in enumerate(waiting):
                 outcome = Outcome.ACCEPTED if rank < ACCEPTED * number else Outcome.DISCARDED
-                ledger.record_verdict(VerdictRow(each.id, "a", outcome, each.label, now()))
+                ledger.add_verdict(each.photo, VerdictRow(each.id, "a", outcome, each.label, now()))
         yield command("status")
         yield command("next")
         yield command("export", folder / "png")

@@ -2,10 +2,16 @@
 
 from collections.abc import Iterator
 
-import cv2
 import numpy as np
 
-from label_config.shapes import Box, Mask, bounding_box, regions
+from label_config.shapes import (
+    Mask,
+    bounding_box,
+    draw_regions,
+    find_regions,
+    region_masks,
+    size_of,
+)
 from ml_backend.models.interface import Floats, Proposal
 
 SPECK = 25 / 512**2
@@ -19,23 +25,19 @@ def sigmoid(logits: Floats) -> Floats:
 
 def fill_pinholes(mask: Mask) -> Mask:
     """Fill holes under 3% of the wound's area. A ring-shaped wound keeps its hole."""
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(
-        np.pad(~mask, 1, constant_values=True).view(np.uint8), connectivity=4
-    )
-    small = stats[:, cv2.CC_STAT_AREA] < 0.03 * np.count_nonzero(mask)
-    small[[0, labels[0, 0]]] = False
-    return np.asarray(mask | small[labels[1:-1, 1:-1]]) if small.any() else mask
+    least, (width, height) = 0.03 * np.count_nonzero(mask), size_of(mask)
+    gaps = find_regions(np.pad(~mask, 1, constant_values=True), connectivity=4)
+    holes = [gap for gap in gaps if gap.box.x and gap.area < least]  # The ground starts at 0.
+    return mask | draw_regions(holes, (width + 2, height + 2))[1:-1, 1:-1]
 
 
 def clean_mask(logits: Floats, level: float = 0, least_area: float = SPECK) -> Mask:
     """Pixels above `level`, less specks and regions under 3% of the largest."""
-    mask = logits > level
-    if (near := bounding_box(mask)).width:
-        _, labels, stats, _ = cv2.connectedComponentsWithStats(mask[near.slices].view(np.uint8))
-        areas = stats[:, cv2.CC_STAT_AREA]
-        kept = areas >= max(least_area * logits.size, 0.03 * areas[1:].max())
-        kept[0] = False
-        mask[near.slices] = fill_pinholes(mask[near.slices] if kept[1:].all() else kept[labels])
+    found = find_regions(logits > level, least_area * logits.size)
+    mask = draw_regions((r for r in found if r.area >= 0.03 * found[0].area), size_of(logits))
+    if found:
+        near = bounding_box(mask).slices
+        mask[near] = fill_pinholes(mask[near])
     return mask
 
 
@@ -43,7 +45,7 @@ def candidates(logits: Floats) -> Iterator[Proposal[Mask]]:
     """The likeliest mask, then the other ways to read the same logits."""
     best = clean_mask(logits)
     yield _scored(best, logits)
-    if len(wounds := regions(best, most=8)) > 1:
+    if len(wounds := region_masks(best, most=8)) > 1:
         yield _scored(max(wounds, key=lambda wound: logits[wound].mean()), logits)
     for level in OTHER_LEVELS:
         if (mask := clean_mask(logits, level)).any():
@@ -51,17 +53,11 @@ def candidates(logits: Floats) -> Iterator[Proposal[Mask]]:
 
 
 def _scored(mask: Mask, logits: Floats) -> Proposal[Mask]:
-    """Scored by the Dice that the mask would have if the probabilities were the truth."""
-    chance, near = float(sigmoid(logits.max())), bounding_box(mask)
-    if not near.width:
+    """The mask as a proposal, scored by the Dice that the probabilities expect of it."""
+    chance = float(sigmoid(logits.max()))
+    if not (wounds := find_regions(mask)):
         return Proposal(mask, 1 - chance, [], chance)
-    inside = mask[near.slices]
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(inside.view(np.uint8))
-    sums = np.bincount(labels[inside], sigmoid(logits[near.slices][inside]))[1:]
-    wounds = sorted(zip(stats[1:].tolist(), sums.tolist(), strict=True), key=lambda w: -w[0][4])
-    boxes = [
-        (Box(near.x + x, near.y + y, width, height), total / area)
-        for (x, y, width, height, area), total in wounds
-    ]
+    sums = [float(sigmoid(logits[each.box.slices][each.mask]).sum(dtype=float)) for each in wounds]
+    boxes = [(each.box, total / each.area) for each, total in zip(wounds, sums, strict=True)]
     likely = float(sigmoid(logits[logits > -3.5]).sum())
-    return Proposal(mask, 2 * float(sums.sum()) / (likely + int(inside.sum())), boxes, chance)
+    return Proposal(mask, 2 * sum(sums) / (likely + sum(w.area for w in wounds)), boxes, chance)

@@ -9,7 +9,7 @@ from safetensors.torch import load, save
 from torch import Tensor
 
 from ml_backend.files import write_atomically
-from ml_backend.photos.reading import Pixels
+from ml_backend.photos.pictures import Pixels
 
 
 def imagenet_input(pixels: Pixels) -> Tensor:

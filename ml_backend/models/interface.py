@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from label_config.labels import L
 from label_config.shapes import Box, Mask, Prompt
 from ml_backend.models.recipes import Recipe
-from ml_backend.photos.reading import Photo
-from ml_backend.progress import Track
+from ml_backend.photos.pictures import Photo
+from ml_backend.progress import Say, Track
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -45,7 +45,7 @@ class Training:
     """For the paper's recipe, in place of its own number. The fast one has a budget of steps."""
     checkpoint: Path | None = None
     """Where a long run keeps its state, and resumes from."""
-    say: Callable[[str], None] = lambda _line: None
+    say: Say = lambda _line: None
 
 
 @dataclass(frozen=True)
@@ -60,9 +60,13 @@ class Proposal(Generic[L]):
 
 
 class Model(Protocol[L]):
-    """Labels and probabilities come at the photo's working size."""
+    """Proposes, outlines and trains. Labels and probabilities come at the photo's working size."""
 
     architecture: str
+
+    @classmethod
+    def from_weights(cls, architecture: str, weights: "dict[str, Tensor]") -> Self:
+        """Build the model from what `weights` returned."""
 
     def probabilities(self, photo: Photo) -> Floats:
         """Each pixel's probability of being wound, from one forward pass, before any clean-up."""

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from label_config.labels import Finding, Label
+from label_config.labels import Finding
 from label_config.shapes import Box, Mask
 
 ACCEPTABLE_DICE = 0.85
@@ -53,12 +53,8 @@ def matched_ious(first: Sequence[Box], second: Sequence[Box]) -> list[float]:
     return ious[linear_sum_assignment(ious + len(ious) * (ious >= MATCH), maximize=True)].tolist()
 
 
-def likeness(first: Label, second: Label) -> float:
-    """0-1, on the scale of Dice. Findings that differ in their diagnosis have none."""
-    if not isinstance(first, Finding) and not isinstance(second, Finding):
-        return dice(first, second)
-    if not isinstance(first, Finding) or not isinstance(second, Finding):
-        raise TypeError("A mask cannot be compared with a finding.")
+def finding_dice(first: Finding, second: Finding) -> float:
+    """The mean Dice of the matched boxes, and 0 for findings that differ in their diagnosis."""
     if not first.boxes or not second.boxes:
         return float(first.ulcer == second.ulcer)
     dices = (2 * iou / (1 + iou) for iou in matched_ious(first.boxes, second.boxes))
@@ -66,7 +62,7 @@ def likeness(first: Label, second: Label) -> float:
 
 
 def summary(overlaps: Sequence[Overlap]) -> dict[str, float]:
-    """Pooled figures weigh pixels, so large wounds count more. The others weigh photos."""
+    """A set's figures. Pooled ones weigh pixels, so large wounds count more; others, photos."""
     pooled, each = Overlap.pooled(overlaps), np.array([overlap.dice for overlap in overlaps])
     figures = {
         "pooled_dice": pooled.dice,

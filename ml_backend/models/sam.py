@@ -16,7 +16,7 @@ from ml_backend.models.device import best_device, mixed_precision
 from ml_backend.models.features import cached, imagenet_input, quantise
 from ml_backend.models.hub import Pretrained
 from ml_backend.models.interface import Floats
-from ml_backend.photos.reading import Photo, resize
+from ml_backend.photos.pictures import Photo, resize
 
 SAM = Pretrained(
     "box model",
@@ -29,7 +29,7 @@ EMBEDDING = "sam-1.safetensors"
 _one_at_a_time = threading.Lock()
 
 
-def prepare(photo: Photo) -> dict[str, Tensor]:
+def embedding(photo: Photo) -> dict[str, Tensor]:
     """The photo's embedding, from its cache if it is there. This is the slow half."""
 
     @torch.inference_mode()
@@ -47,6 +47,7 @@ def prepare(photo: Photo) -> dict[str, Tensor]:
 
 
 def warm_up() -> None:
+    """Load the network before the first box needs it."""
     with _one_at_a_time:
         _network()
 
@@ -62,13 +63,13 @@ def prompted_logits(photo: Photo, prompt: Prompt) -> Floats:
         inputs["input_labels"] = torch.tensor([[[int(c.adds) for c in prompt.clicks]]])
     inputs = {name: tensor.to(best_device()) for name, tensor in inputs.items()}
     with _one_at_a_time:
-        answer = _network()(image_embeddings=_embedding(photo), multimask_output=False, **inputs)
+        answer = _network()(image_embeddings=_levels(photo), multimask_output=False, **inputs)
     return np.asarray(cv2.resize(answer.pred_masks[0, 0, 0].cpu().numpy(), photo.size), np.float32)
 
 
 @lru_cache(maxsize=1)
-def _embedding(photo: Photo) -> list[Tensor]:
-    stored = prepare(photo)
+def _levels(photo: Photo) -> list[Tensor]:
+    stored = embedding(photo)
     levels = (stored[f"codes{index}"] * stored[f"scales{index}"] for index in range(3))
     return [level.permute(2, 0, 1)[None].to(best_device()) for level in levels]
 

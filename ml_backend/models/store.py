@@ -2,14 +2,16 @@
 
 import hashlib
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel, Field, ValidationError
 
-from label_config.configs import Task
 from ml_backend.errors import UserError
 from ml_backend.files import new_folder, write_atomically
 from ml_backend.models.interface import Model
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 FORMAT = 1
 CARD = "card.json"
@@ -26,13 +28,6 @@ class Card(BaseModel):
     terms: str
     training: dict[str, Any] = {}
 
-    def task(self, wanted: Task | None = None) -> Task:
-        """The task that the model is for. The starter serves either."""
-        own = Task.DFU if self.architecture.startswith(("starter-dfu", "mscnn")) else Task.WOUND
-        if wanted not in (None, own) and self.architecture != "starter":
-            raise UserError(f"{self.version} is a model for --task {own}, not {wanted}.")
-        return wanted or own
-
 
 def read_card(folder: Path) -> Card:
     try:
@@ -44,29 +39,15 @@ def read_card(folder: Path) -> Card:
     return card
 
 
-def load_model(folder: Path, task: Task | None = None) -> Model[Any]:
+def read_weights(folder: Path) -> "dict[str, Tensor]":
+    """The model's weights, checked against the version on its card."""
     from safetensors.torch import load
 
     card = read_card(folder)
     content = (folder / WEIGHTS).read_bytes() if (folder / WEIGHTS).is_file() else b""
     if _version(card.architecture, content) != card.version:
         raise UserError(f"{folder / WEIGHTS} does not match its card. Copy the model again.")
-    task = card.task(task)
-    if card.architecture.startswith("mscnn"):
-        from ml_backend.mscnn.model import MultiScale
-
-        return MultiScale.from_weights(card.architecture, load(content))
-    if task == Task.DFU:
-        from ml_backend.dfu.model import Detector
-
-        return Detector.from_weights(load(content))
-    if card.architecture == "starter":
-        from ml_backend.starter.model import Starter
-
-        return Starter.from_weights(load(content))
-    from ml_backend.unet.model import UNet
-
-    return UNet.from_weights(card.architecture, load(content))
+    return load(content)
 
 
 def save_model(model: Model[Any], card: Card, folder: Path, *, by_version: bool = False) -> Card:

@@ -15,8 +15,8 @@ from label_config.shapes import Box
 from ml_backend.models.device import best_device, fast_dtype, mixed_precision
 from ml_backend.models.features import cached, imagenet_input, quantise
 from ml_backend.models.hub import Pretrained
-from ml_backend.mscnn.preparation import Preparation
-from ml_backend.photos.reading import Photo, Pixels, content_hash
+from ml_backend.mscnn.preprocessor import Preprocessor
+from ml_backend.photos.pictures import Photo, Pixels, content_hash
 
 
 class Features(NamedTuple):
@@ -93,13 +93,13 @@ def as_batch(pictures: Sequence[Pixels]) -> Tensor:
 
 
 def frozen_features(
-    extractors: Mapping[str, Extractor], preparation: Preparation, photo: Photo
+    extractors: Mapping[str, Extractor], preprocessor: Preprocessor, photo: Photo
 ) -> tuple[Features, Box]:
     """Fused, from the photo's cache if they are there, and the window that they cover."""
-    prepared = cache(lambda: preparation(photo.pixels()))
+    preprocessed = cache(lambda: preprocessor(photo.pixels()))
 
     def make(extractor: Extractor) -> dict[str, Tensor]:
-        picture, window = prepared()
+        picture, window = preprocessed()
         with torch.no_grad(), mixed_precision():
             fine, coarse, pooled = extractor(as_batch([picture]))
         kept = {"pooled": pooled.cpu(), "window": torch.tensor(astuple(window))}
@@ -107,7 +107,7 @@ def frozen_features(
             kept[name], kept[f"{name}_scales"] = quantise(grid[0].permute(1, 2, 0).float().cpu())
         return kept
 
-    parts, steps = [], f"{preparation.grey:d}{preparation.denoise:d}"
+    parts, steps = [], f"{preprocessor.grey:d}{preprocessor.denoise:d}"
     for extractor in extractors.values():
         origin = int(extractor.origin)
         file = f"mscnn-1-{origin:x}-{steps}.safetensors"

@@ -15,7 +15,7 @@ from torchvision.ops import roi_align
 
 from ml_backend.models.device import mixed_precision
 from ml_backend.mscnn.extractors import Extractor, Features
-from ml_backend.mscnn.preparation import SIDE
+from ml_backend.mscnn.preprocessor import SIDE
 
 CHANNELS = 128
 ROI_CELLS = 4
@@ -29,7 +29,7 @@ ANCHOR_SHAPES = (0.5, 1.0, 2.0)
 class Target(NamedTuple):
     ulcer: bool
     corners: Tensor | None
-    """On the prepared picture. None teaches the diagnosis alone."""
+    """On the preprocessed picture. None teaches the diagnosis alone."""
 
 
 class Heads(nn.Module):

@@ -15,13 +15,13 @@ from ml_backend.errors import UserError
 from ml_backend.models import sam
 from ml_backend.models.device import best_device
 from ml_backend.models.interface import Example, Floats, Proposal, Training
-from ml_backend.models.prompted import prompted_mask
+from ml_backend.models.prompts import prompted_mask
 from ml_backend.models.recipes import Recipe
 from ml_backend.mscnn.extractors import Extractor, ResNet, Vgg, frozen_features
 from ml_backend.mscnn.heads import Heads
-from ml_backend.mscnn.preparation import Preparation, corners_to_boxes
+from ml_backend.mscnn.preprocessor import Preprocessor, corners_to_boxes
 from ml_backend.mscnn.training import train_as_published, train_fast
-from ml_backend.photos.reading import Photo
+from ml_backend.photos.pictures import Photo
 from ml_backend.progress import Track
 
 TERMS = (
@@ -44,7 +44,7 @@ class MultiScale:
     architecture: str
     extractors: dict[str, Extractor]
     heads: Heads
-    preparation: Preparation = field(default_factory=Preparation)
+    preprocessor: Preprocessor = field(default_factory=Preprocessor)
 
     def __post_init__(self) -> None:
         self._network().eval().to(best_device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
@@ -88,7 +88,7 @@ class MultiScale:
         return prompted_mask(sam.prompted_logits(photo, prompt), prompt)
 
     def describe(self, photo: Photo) -> Floats:
-        features, _ = frozen_features(self.extractors, self.preparation, photo)
+        features, _ = frozen_features(self.extractors, self.preprocessor, photo)
         return nn.functional.normalize(features.pooled)[0].cpu().numpy()
 
     def fit(
@@ -97,7 +97,7 @@ class MultiScale:
         paper = training.recipe == Recipe.PAPER
         extractors = copy.deepcopy(self.extractors) if paper else self.extractors
         heads, train = copy.deepcopy(self.heads), train_as_published if paper else train_fast
-        losses = train(extractors, heads, self.preparation, examples, training, track)
+        losses = train(extractors, heads, self.preprocessor, examples, training, track)
         return replace(self, extractors=extractors, heads=heads), losses
 
     def _network(self) -> nn.Module:
@@ -106,7 +106,7 @@ class MultiScale:
     @torch.inference_mode()
     def _detect(self, photo: Photo) -> tuple[float, Scored]:
         """The chance of an ulcer, and boxes, best first. Failing any, the whole picture is one."""
-        features, window = frozen_features(self.extractors, self.preparation, photo)
+        features, window = frozen_features(self.extractors, self.preprocessor, photo)
         chance, corners, scores = self.heads(features)
         found = zip(corners_to_boxes(corners, window), scores.tolist(), strict=True)
         usable = [(box, score) for box, score in found if min(box.width, box.height) >= 1]

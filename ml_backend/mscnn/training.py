@@ -1,12 +1,12 @@
 """The two ways to train the multi-scale CNN: the paper's recipe, and a fast one."""
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 
 import numpy as np
 import torch
 from torch import nn
+from torch.optim.lr_scheduler import ReduceLROnPlateau
 
 from label_config.labels import Finding
 from label_config.shapes import Box
@@ -15,7 +15,7 @@ from ml_backend.models.epochs import run_epochs
 from ml_backend.models.interface import Example, Training, draw_examples
 from ml_backend.mscnn.extractors import Extractor, Features, as_batch, frozen_features, fuse
 from ml_backend.mscnn.heads import Heads, Target
-from ml_backend.mscnn.preparation import Preparation, boxes_to_corners
+from ml_backend.mscnn.preprocessor import Preprocessor, boxes_to_corners
 from ml_backend.progress import Track
 
 PAPER_EPOCHS = 35
@@ -35,7 +35,7 @@ FAST_STEPS = range(150, 801)
 def train_as_published(
     extractors: Mapping[str, Extractor],
     heads: Heads,
-    preparation: Preparation,
+    preprocessor: Preprocessor,
     examples: Sequence[Example[Finding]],
     training: Training,
     track: Track,
@@ -43,7 +43,9 @@ def train_as_published(
     """Every layer, for whole epochs. Returns each epoch's mean loss."""
     network = nn.ModuleDict({**extractors, "heads": heads})
     optimiser = torch.optim.RMSprop(network.parameters(), alpha=0.9, eps=1e-7)  # As in Keras.
-    prepared = lru_cache(maxsize=5000)(lambda index: preparation(examples[index].photo.pixels()))
+    preprocessed = lru_cache(maxsize=5000)(
+        lambda index: preprocessor(examples[index].photo.pixels())
+    )
     findings = [example.label() for example in examples]
     boxed = any(each.boxes for each in findings)
 
@@ -51,10 +53,10 @@ def train_as_published(
         total = 0.0
         for start in range(0, len(batch), AT_ONCE):
             part = batch[start : start + AT_ONCE]
-            pictures = as_batch([prepared(index)[0] for index in part])
+            pictures = as_batch([preprocessed(index)[0] for index in part])
             with mixed_precision():
                 features = fuse(extractor(pictures) for extractor in extractors.values())
-            targets = [target_of(findings[index], prepared(index)[1], boxed) for index in part]
+            targets = [target_of(findings[index], preprocessed(index)[1], boxed) for index in part]
             (loss := heads.loss(features, targets) * len(part) / len(batch)).backward()
             total += loss.item()
         optimiser.param_groups[0]["lr"] = rate
@@ -76,19 +78,18 @@ def train_as_published(
 
 
 def paper_rate(losses: Sequence[float], step: int) -> float:
-    """A fifth after each 5 epochs with no better loss, and Keras's decay by the step."""
-    rate, best, waited = PAPER_RATE, math.inf, 0
+    """The rate at a step: a fifth after 5 epochs with no better loss, less Keras's decay."""
+    optimiser = torch.optim.SGD([torch.zeros(1)], PAPER_RATE)
+    plateau = ReduceLROnPlateau(optimiser, "min", 0.2, 4, threshold=0, min_lr=PAPER_LEAST_RATE)
     for loss in losses:
-        best, waited = (loss, 0) if loss < best else (best, waited + 1)
-        if waited == 5:
-            rate, waited = max(rate * 0.2, PAPER_LEAST_RATE), 0
-    return rate / (1 + PAPER_DECAY * step)
+        plateau.step(loss)
+    return float(optimiser.param_groups[0]["lr"]) / (1 + PAPER_DECAY * step)
 
 
 def train_fast(
     extractors: Mapping[str, Extractor],
     heads: Heads,
-    preparation: Preparation,
+    preprocessor: Preprocessor,
     examples: Sequence[Example[Finding]],
     training: Training,
     track: Track,
@@ -100,7 +101,7 @@ def train_fast(
 
     @lru_cache(maxsize=800)
     def lesson(index: int) -> tuple[Features, Target]:
-        features, window = frozen_features(extractors, preparation, examples[index].photo)
+        features, window = frozen_features(extractors, preprocessor, examples[index].photo)
         return features, target_of(findings[index], window, boxed)
 
     optimiser = torch.optim.AdamW(heads.train().parameters(), weight_decay=0.05, fused=True)
@@ -118,6 +119,6 @@ def train_fast(
 
 
 def target_of(finding: Finding, window: Box, boxed: bool) -> Target:
-    """Unless some photo of the set is `boxed`, healthy ones would teach only to find nothing."""
+    """What to train on. In a set with no `boxed` photo, healthy ones teach nothing on boxes."""
     located = boxed and finding.located
     return Target(finding.ulcer, boxes_to_corners(finding.boxes, window) if located else None)

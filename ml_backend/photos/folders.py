@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from label_config.shapes import Mask, Size, size_of
 from ml_backend.errors import UnreadablePhoto, UserError
-from ml_backend.photos.reading import UNSUPPORTED, looks_like_a_photo, read_mask
+from ml_backend.photos.pictures import UNSUPPORTED, looks_like_a_photo, read_mask
 
 JPEG_SUFFIXES = {".jpg", ".jpeg", ".jpe", ".jfif", ".mpo"}
 HEIF_SUFFIXES = {".heic", ".heif", ".hif", ".avif"}

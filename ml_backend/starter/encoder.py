@@ -11,7 +11,7 @@ from torch import Tensor
 from ml_backend.models.device import best_device, fast_dtype
 from ml_backend.models.features import imagenet_input
 from ml_backend.models.hub import Pretrained
-from ml_backend.photos.reading import Pixels
+from ml_backend.photos.pictures import Pixels
 
 ARCHITECTURE = "vit_small_patch14_reg4_dinov2"
 ENCODER = Pretrained("encoder", f"timm/{ARCHITECTURE}.lvd142m", "WOUND_ROUNDS_ENCODER")

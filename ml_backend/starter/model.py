@@ -17,8 +17,8 @@ from ml_backend.models import sam
 from ml_backend.models.cleanup import SPECK, candidates, sigmoid
 from ml_backend.models.device import best_device, mixed_precision
 from ml_backend.models.interface import Example, Floats, Proposal, Training, draw_examples
-from ml_backend.models.prompted import prompted_mask
-from ml_backend.photos.reading import Photo
+from ml_backend.models.prompts import prompted_mask
+from ml_backend.photos.pictures import Photo
 from ml_backend.progress import Track
 from ml_backend.starter.decoder import Decoder, draw_prompt
 from ml_backend.starter.training import Lesson, Schedule, train
@@ -40,7 +40,7 @@ class Starter:
         self._decoder = decoder.eval().to(best_device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     @classmethod
-    def from_weights(cls, weights: dict[str, Tensor]) -> Self:
+    def from_weights(cls, architecture: str, weights: dict[str, Tensor]) -> Self:
         decoder = Decoder()
         decoder.load_state_dict(weights)
         return cls(decoder)
@@ -63,7 +63,7 @@ class Starter:
         return candidates(self.logits(photo))
 
     def outline(self, photo: Photo, prompt: Prompt) -> Mask:
-        """SAM is better on large wounds. On small ones it sees too few pixels."""
+        """Ask SAM about a large box, and the decoder otherwise: SAM sees too few pixels there."""
         if prompt.box and max(prompt.box.width, prompt.box.height) > SMALL_BOX * max(photo.size):
             return prompted_mask(sam.prompted_logits(photo, prompt), prompt)
         return self.own_outline(photo, prompt)
@@ -96,7 +96,7 @@ class Starter:
         return type(self)(decoder), losses
 
     def logits(self, photo: Photo, whole: View | None = None) -> Floats:
-        """From the whole photo and its close-ups together."""
+        """The logits of the whole photo and its close-ups, blended."""
         whole = whole or photo_view(photo)
         logits = self._logits(photo, whole)
         windows = _windows(logits > -1, whole.window)

@@ -7,18 +7,18 @@ import numpy as np
 import torch
 import typer
 
-from label_config.configs import Task
+from ml_backend.datasets.sets import labelled_set
+from ml_backend.datasets.sources import Labels
 from ml_backend.files import require_unused
 from ml_backend.models.store import Card, save_model
-from ml_backend.photos.sets import labelled_set
-from ml_backend.photos.sources import Labels
 from ml_backend.progress import on_terminal
 from ml_backend.starter.decoder import Decoder
 from ml_backend.starter.encoder import BLOCKS, ENCODER
+from ml_backend.starter.lessons import lessons_from, tissue_sample
 from ml_backend.starter.model import Starter
-from ml_backend.starter.syllabus import lessons_from, tissue_sample
 from ml_backend.starter.training import Lesson, Schedule, train
 from ml_backend.starter.views import CLOSE_UP
+from ml_backend.tasks import WOUND
 
 SCHEDULE = Schedule(steps=15000, batch=16, rate=3e-3, prompted=0.35, from_scratch=True)
 TERMS = (
@@ -29,7 +29,7 @@ TERMS = (
 
 
 def make_lessons(photos: Path, masks: Path, seed: int) -> list[Lesson]:
-    with labelled_set(photos, Labels(masks), Task.WOUND, on_terminal, logging.warning) as found:
+    with labelled_set(photos, Labels(masks), WOUND, on_terminal, logging.warning) as found:
         pairs = [(example.photo.pixels(), example.label()) for example in found.examples.values()]
     tissues = [tissue for pair in pairs if (tissue := tissue_sample(*pair)) is not None]
     return [

@@ -10,10 +10,18 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional
 
-from label_config.shapes import Box, Click, Mask, Prompt, bounding_box, corrective_click, regions
+from label_config.shapes import (
+    Box,
+    Click,
+    Mask,
+    Prompt,
+    bounding_box,
+    corrective_click,
+    region_masks,
+)
 from ml_backend.models.device import best_device, mixed_precision
 from ml_backend.progress import Track
-from ml_backend.starter.augment import distance_from, noise
+from ml_backend.starter.augmentation import distance_from, noise
 from ml_backend.starter.decoder import Decoder, draw_prompt
 from ml_backend.starter.views import CLOSE_UP, DETAIL, View
 
@@ -119,7 +127,7 @@ def _crop(rng: Generator, lesson: Lesson, schedule: Schedule) -> _Crop:
 
 def _add_prompt(rng: Generator, crop: _Crop, target: Tensor, *, widen: bool) -> None:
     """Ask for one wound of the crop, as a reviewer would, and make it the only target."""
-    wounds = regions(target.numpy() > 0.5, min_area=24, most=3)
+    wounds = region_masks(target.numpy() > 0.5, min_area=24, most=3)
     if not wounds:
         return
     wound = wounds[0 if rng.random() < 0.7 else rng.integers(len(wounds))]
@@ -149,7 +157,7 @@ def _with_neighbouring_tissue(rng: Generator, crop: _Crop, wound: Mask) -> Mask:
     features = functional.normalize(crop.features - crop.features.mean((0, 1)), dim=2)
     likeness = cv2.resize((features @ features[row, column]).numpy(), (SIDE, SIDE))
     pull = likeness + 0.03 * noise(rng, wound.shape, 12) - distance * rng.uniform(0.1, 0.4)
-    wider = regions(wound | (pull > rng.uniform(-0.1, 0.15)), most=1)[0]
+    wider = region_masks(wound | (pull > rng.uniform(-0.1, 0.15)), most=1)[0]
     closed = cv2.morphologyEx(wider.astype(np.uint8), cv2.MORPH_CLOSE, np.ones((7, 7), np.uint8))
     return np.asarray(closed > 0)
 

@@ -3,14 +3,13 @@
 import math
 from dataclasses import astuple, dataclass
 
-import cv2
 import numpy as np
 import torch
 from torch import Tensor
 
-from label_config.shapes import Box, Click, Mask, Prompt, Size, bounding_box
+from label_config.shapes import Box, Click, Mask, Prompt, Size
 from ml_backend.models.features import cached, quantise
-from ml_backend.photos.reading import Photo, Pixels, resize
+from ml_backend.photos.pictures import Photo, Pixels, content_window, resize
 from ml_backend.starter.encoder import PATCH, encode
 
 WHOLE_TOKENS = 768
@@ -53,12 +52,6 @@ def encode_view(pixels: Pixels, window: Box, grid: Size) -> View:
     features = encode(resize(crop, (grid[0] * PATCH, grid[1] * PATCH)))
     colours = torch.from_numpy(resize(crop, (grid[0] * DETAIL, grid[1] * DETAIL)))
     return View(window, *quantise(features), colours)
-
-
-def content_window(pixels: Pixels) -> Box:
-    """The photo less any black bars around it."""
-    box = bounding_box(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) > 8)
-    return box if min(box.width, box.height) >= 32 else Box(0, 0, pixels.shape[1], pixels.shape[0])
 
 
 def whole_view(pixels: Pixels) -> View:

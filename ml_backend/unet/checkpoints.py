@@ -1,20 +1,17 @@
 """The published Keras files, downloaded once into the user's cache."""
 
 import hashlib
-import io
 import os
 import zipfile
 import zlib
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-import httpx
 import platformdirs
-from rich.console import Console
-from rich.progress import DownloadColumn, Progress
+from tqdm import tqdm
 
 from ml_backend.errors import UserError
-from ml_backend.files import write_atomically
+from ml_backend.files import make_parent, scratch_folder, write_atomically
 
 CACHE_VARIABLE = "WOUND_ROUNDS_CACHE"
 MAX_BYTES = 300_000_000
@@ -79,14 +76,13 @@ def fetch(name: str) -> Path:
     path = cache_folder() / checkpoint.file
     try:
         if not path.is_file() or _fault(checkpoint, path.read_bytes()):
-            content = _download(name, checkpoint.url)
-            if checkpoint.zipped:
-                content = _unzip(content, checkpoint.file)
+            with scratch_folder(make_parent(path).parent, "download") as folder:
+                file = _download(name, checkpoint.url, folder)
+                content = _unzip(file, checkpoint.file) if checkpoint.zipped else file.read_bytes()
             if fault := _fault(checkpoint, content):
                 raise _BadDownload(fault)
             write_atomically(path, content)
-    # httpx raises ImportError and ValueError for proxy settings that it cannot use.
-    except (_BadDownload, httpx.HTTPError, OSError, ImportError, ValueError) as error:
+    except (_BadDownload, OSError) as error:
         cause = " ".join(str(error).split()) or type(error).__name__
         steps = "yourself, unzip it" if checkpoint.zipped else "yourself"
         raise UserError(
@@ -96,28 +92,30 @@ def fetch(name: str) -> Path:
     return path
 
 
-def _download(name: str, url: str) -> bytes:
-    console = Console(stderr=True)
-    columns = (*Progress.get_default_columns(), DownloadColumn())
-    content = io.BytesIO()
-    with (
-        httpx.stream("GET", url, follow_redirects=True, timeout=PATIENCE_SECONDS) as response,
-        Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar,
-    ):
-        if response.status_code != httpx.codes.OK:
-            raise _BadDownload(f"the server answered {response.status_code}")
-        promised = int(response.headers.get("content-length", 0))
-        task = bar.add_task(f"Downloading {name}", total=promised or None)
-        for chunk in response.iter_bytes():
-            content.write(chunk)
-            _require_small(max(promised, content.tell()))
-            bar.update(task, completed=response.num_bytes_downloaded)
-    return content.getvalue()
+class _Progress(tqdm):  # type: ignore[misc]
+    """A progress bar that stops a download at the limit."""
+
+    def __bool__(self) -> bool:
+        return True  # pooch passes over a false bar, as tqdm's is when the size is unknown.
+
+    def update(self, size: int) -> None:
+        _require_small(max(self.total, self.n + size))
+        super().update(size)
 
 
-def _unzip(content: bytes, file: str) -> bytes:
+def _download(name: str, url: str, folder: Path) -> Path:
+    """Save the file in `folder`. It is unchecked, since pooch knows no git object names."""
+    import pooch
+
+    pooch.get_logger().setLevel("WARNING")
+    with _Progress(desc=f"Downloading {name}", unit="B", unit_scale=True) as bar:
+        downloader = pooch.HTTPDownloader(progressbar=bar, timeout=PATIENCE_SECONDS)
+        return Path(pooch.retrieve(url, None, name, folder, downloader=downloader))
+
+
+def _unzip(archive_file: Path, file: str) -> bytes:
     try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        with zipfile.ZipFile(archive_file) as archive:
             for member in archive.infolist():
                 if PurePosixPath(member.filename).name == file:
                     _require_small(member.file_size)

@@ -14,9 +14,9 @@ from ml_backend.models import sam
 from ml_backend.models.cleanup import candidates, sigmoid
 from ml_backend.models.device import best_device
 from ml_backend.models.interface import Example, Floats, Proposal, Training
-from ml_backend.models.prompted import prompted_mask
+from ml_backend.models.prompts import prompted_mask
 from ml_backend.models.recipes import Recipe
-from ml_backend.photos.reading import Photo
+from ml_backend.photos.pictures import Photo
 from ml_backend.progress import Track
 from ml_backend.unet.networks import WoundNet, build
 from ml_backend.unet.training import as_input, train_as_published, train_fast

@@ -12,7 +12,7 @@ from label_config.shapes import Mask
 from ml_backend.models.device import best_device, mixed_precision
 from ml_backend.models.epochs import run_epochs
 from ml_backend.models.interface import Example, Training, draw_examples
-from ml_backend.photos.reading import Pixels, resize
+from ml_backend.photos.pictures import Pixels, resize
 from ml_backend.progress import Track
 from ml_backend.unet.networks import WoundNet
 

@@ -1,11 +1,11 @@
 """Commands that run or train a model on plain folders, with no Label Studio."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from label_config.configs import Task
+from label_config.configs import TaskName
 from ml_backend.models.recipes import Recipe
 from ml_backend.progress import on_terminal
 from round_manager.cli.options import (
@@ -27,6 +27,9 @@ from round_manager.cli.options import (
     warn,
 )
 
+if TYPE_CHECKING:
+    from ml_backend.tasks import Task
+
 commands = typer.Typer()
 
 Out = Annotated[Path, typer.Option(help="A new or empty folder.")]
@@ -45,11 +48,14 @@ def predict(
 ) -> None:
     """Write a mask and boxes for every photo."""
     from ml_backend.batch import predict_folder
-    from ml_backend.models.store import load_model, read_card
+    from ml_backend.models.store import read_card
     from ml_backend.photos.folders import find_photos
+    from ml_backend.registry import load_model
 
-    found, (folder, task) = find_photos(photos), _chosen_model(model, task, root)
-    count = predict_folder(load_model(folder, task), found, out, probabilities, on_terminal, warn)
+    found, (folder, chosen) = find_photos(photos), _chosen_model(model, task, root)
+    count = predict_folder(
+        chosen, load_model(folder, chosen), found, out, probabilities, on_terminal, warn
+    )
     say(f"Wrote {count} predictions by {read_card(folder).version} to {out}.")
 
 
@@ -66,34 +72,36 @@ def train(
     epochs: Epochs = None,
     seed: Seed = 0,
     onnx: Annotated[bool, typer.Option("--onnx", help="Also write a U-Net as model.onnx.")] = False,
+    root: WorkspaceOption = WORKSPACE,
 ) -> None:
     """Train a model on photos with masks or boxes, or on the class folders ulcer and healthy."""
     from ml_backend.batch import train_set
+    from ml_backend.datasets.sets import labelled_set
+    from ml_backend.datasets.sources import Labels
     from ml_backend.files import require_unused, write_atomically
-    from ml_backend.models.bases import find_model
     from ml_backend.models.interface import Training
     from ml_backend.models.metrics import describe_figures
-    from ml_backend.models.store import load_model, read_card
-    from ml_backend.photos.sets import labelled_set
-    from ml_backend.photos.sheets import read_sheet
-    from ml_backend.photos.sources import Labels
-    from ml_backend.unet.phone import as_onnx, require_unet
+    from ml_backend.models.store import read_card
+    from ml_backend.registry import find_base, load_model
+    from ml_backend.unet.onnx_file import as_onnx, require_unet
+    from round_manager.sheets.reader import read_sheet
+    from round_manager.workspace.folder import MODELS
 
     require_unused(out)
-    card = read_card(folder := find_model(base, recipe, task))
-    model = load_model(folder, task := card.task(task))
+    folder, chosen = find_base(base, recipe, task, root / MODELS)
+    model, card = load_model(folder, chosen), read_card(folder)
     if onnx:
         require_unet(model)
     training = Training(recipe or Recipe.FAST, seed, epochs, say=warn)
-    with labelled_set(photos, Labels(masks, boxes), task, on_terminal, warn) as found:
+    with labelled_set(photos, Labels(masks, boxes), chosen, on_terminal, warn) as found:
         details = read_sheet(sheet, list(found.paths), warn) if sheet else {}
         patients = {found.hashes[name]: each.patient for name, each in details.items()}
-        card = train_set(model, card, found, patients, out, training, on_terminal)
+        card = train_set(chosen, model, card, found, patients, out, training, on_terminal)
     if onnx:
         write_atomically(out / "model.onnx", as_onnx(require_unet(load_model(out))))
     say(f"Trained {card.version} on {len(card.training['photos'])} photos, into {out}.")
     if figures := card.training["figures"]:
-        say(f"On held-out photos:\n{describe_figures(figures)}")
+        say(f"On {card.training['scored']} held-out photos:\n{describe_figures(figures)}")
 
 
 @commands.command()
@@ -107,15 +115,18 @@ def evaluate(
     root: WorkspaceOption = WORKSPACE,
 ) -> None:
     """Score a model on labelled photos, given as for train."""
-    from ml_backend.models.fitting import score
+    from ml_backend.datasets.sets import labelled_set
+    from ml_backend.datasets.sources import Labels
     from ml_backend.models.metrics import describe_figures
-    from ml_backend.models.store import load_model, read_card
-    from ml_backend.photos.sets import labelled_set
-    from ml_backend.photos.sources import Labels
+    from ml_backend.models.store import read_card
+    from ml_backend.registry import load_model
+    from ml_backend.trainer import score
 
-    folder, task = _chosen_model(model, task, root)
-    with labelled_set(photos, Labels(masks, boxes), task, on_terminal, warn) as found:
-        scores = score(load_model(folder, task), list(found.examples.values()), on_terminal)
+    folder, chosen = _chosen_model(model, task, root)
+    with labelled_set(photos, Labels(masks, boxes), chosen, on_terminal, warn) as found:
+        scores = score(
+            chosen, load_model(folder, chosen), list(found.examples.values()), on_terminal
+        )
     card = read_card(folder)
     if taught := len(found.examples.keys() & set(card.training.get("photos", []))):
         warn(f"The model was trained on {taught} of these photos, so the figures are optimistic.")
@@ -126,15 +137,21 @@ def evaluate(
         say(describe_figures(figures))
 
 
-def _chosen_model(name: str | None, task: Task | None, root: Path) -> tuple[Path, Task]:
-    from ml_backend.models.bases import find_model
-    from ml_backend.models.store import read_card
-    from round_manager.workspace.folder import Workspace
+def _chosen_model(name: str | None, task: TaskName | None, root: Path) -> "tuple[Path, Task[Any]]":
+    """The named model or else the workspace's current one. An untrained default is said."""
+    from ml_backend.registry import find_base
+    from round_manager.workspace.folder import MODELS, Workspace
 
-    if name or (root == WORKSPACE and not Workspace.exists(root)):
-        folder = find_model(name)
-    else:
-        workspace = Workspace(root)
-        folder = workspace.models / workspace.ledger.current_round().model
-        task = task or workspace.task
-    return folder, read_card(folder).task(task)
+    if not name and root == WORKSPACE and not Workspace.exists(root):
+        warn(
+            f"There is no workspace in {Path.cwd()}, so this uses the starter, which has not "
+            "learnt from your photos. Name your workspace with -w, or a model with --model."
+        )
+        return find_base(None, None, task)
+    if name and name not in (path.name for path in root.glob(f"{MODELS}/*")):
+        return find_base(name, None, task)
+    workspace = Workspace(root)
+    current, settings = workspace.ledger.current_round().model, workspace.ledger.settings()
+    if not name and current == settings.base:
+        warn(f"This uses the workspace's base, {current}, which has not learnt from its rounds.")
+    return find_base(name or current, None, task or settings.task, workspace.models.folder)

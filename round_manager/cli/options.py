@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from label_config.configs import Task
+from label_config.configs import TaskName
 from ml_backend.models.recipes import Recipe
 
 if TYPE_CHECKING:
@@ -34,7 +34,8 @@ Sheet = Annotated[
     ),
 ]
 TaskOption = Annotated[
-    Task | None, typer.Option("--task", help="wound: masks (default). dfu: a diagnosis and boxes.")
+    TaskName | None,
+    typer.Option("--task", help="wound: masks (default). dfu: a diagnosis and boxes."),
 ]
 Base = Annotated[
     str | None, typer.Option(help="The model that every retrain starts from: a name or a path.")
@@ -42,7 +43,8 @@ Base = Annotated[
 ModelName = Annotated[
     str | None,
     typer.Option(
-        help="A model's name or path. Default: the workspace's current one, or 'starter'."
+        help="A model's name, also as status prints it, or its path. "
+        "Default: the workspace's current one, or 'starter'."
     ),
 ]
 RecipeOption = Annotated[
@@ -75,7 +77,7 @@ def open_workspace(root: Path) -> "Workspace":
 
 def sync_if_running(workspace: "Workspace") -> bool:
     """Exchange verdicts and proposals with Label Studio, or say that the ledger stands alone."""
-    from round_manager.studio.client import StudioDown
+    from round_manager.studio.client import Refused, StudioDown
     from round_manager.studio.screen import StudioScreen
     from round_manager.workspace.removal import erase_files
 
@@ -84,5 +86,8 @@ def sync_if_running(workspace: "Workspace") -> bool:
     except StudioDown:
         erase_files(workspace)
         warn("Label Studio cannot be reached, so this works from the ledger alone.")
+        return False
+    except Refused as error:
+        warn(f"{error} This works from the ledger alone.")
         return False
     return True

@@ -38,8 +38,8 @@ def export(
 ) -> None:
     """Write the finished photos and their labels."""
     from round_manager.exports.dataset import export
-    from round_manager.exports.pseudonyms import KEY
     from round_manager.exports.splits import Split
+    from round_manager.workspace.pseudonyms import KEY
 
     parts, workspace = None if split is None else Split.parse(split, seed), open_workspace(root)
     sync_if_running(workspace)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from label_config.configs import Task
+from label_config.configs import TaskName
 from ml_backend.errors import UnreadablePhoto, UserError
 from ml_backend.progress import on_terminal
 from round_manager.cli.options import (
@@ -39,23 +39,25 @@ def add(
     root: WorkspaceOption = WORKSPACE,
 ) -> None:
     """Add photos to the open round, with any labels that they have. Creates the workspace."""
+    from ml_backend.datasets.sources import Labels
     from ml_backend.photos.folders import find_photos
-    from ml_backend.photos.reading import content_hash
-    from ml_backend.photos.sheets import read_sheet
-    from ml_backend.photos.sources import Labels
+    from ml_backend.photos.pictures import content_hash
+    from ml_backend.tasks import TASKS
     from round_manager.rounds.steps import fill_round
+    from round_manager.sheets.reader import read_sheet
     from round_manager.studio.access import bind
+    from round_manager.workspace.creation import create_workspace, require_settings
     from round_manager.workspace.folder import Workspace
     from round_manager.workspace.intake import add_photos
 
     found, known = find_photos(photos, outside=masks), Workspace.exists(root)
     if known:
-        (workspace := Workspace(root)).require_settings(None, task=task)
-    task = workspace.task if known else task or Task.WOUND
-    labels = Labels(masks, boxes).find(list(found), task) if masks or boxes else {}
+        require_settings(workspace := Workspace(root), None, task=task)
+    task = workspace.task.name if known else task or TaskName.WOUND
+    labels = Labels(masks, boxes).find(list(found), TASKS[task]) if masks or boxes else {}
     details = read_sheet(sheet, list(found), warn) if sheet else {}
     if not known:
-        workspace = Workspace.create(root, task=task)
+        workspace = create_workspace(root, task=task)
     server = bind(workspace)
     for path in found.values() if again else ():
         with suppress(UnreadablePhoto):
@@ -63,7 +65,7 @@ def add(
     intake = add_photos(workspace, found, labels, on_terminal, warn, details)
     if not intake.added + intake.known:
         raise UserError("None of the photos could be added. See the lines above.")
-    if workspace.is_locked("up") or server:
+    if workspace.locks.is_held("up") or server:
         fill_round(workspace, on_terminal)
         sent = sync_if_running(workspace) and server
         say(f"Photos: {intake}." + (f" The open ones are now at {sent.url}." if sent else ""))
@@ -107,20 +109,24 @@ def exclude(
     root: WorkspaceOption = WORKSPACE,
 ) -> None:
     """Set a photo aside: it is not reviewed, trained on or exported."""
+    from round_manager.workspace.decisions import exclude
+    from round_manager.workspace.lookup import find_photo
+
     workspace = open_workspace(root)
-    workspace.ledger.change_photo(workspace.find(photo), excluded=reason)
+    exclude(workspace.ledger, find_photo(workspace.ledger, photo), reason)
     sync_if_running(workspace)
     say(f"Excluded {photo}. 'round-manager reopen' brings it back.")
 
 
 @commands.command()
 def reopen(photo: PhotoName, root: WorkspaceOption = WORKSPACE) -> None:
-    """Undo an accept or an exclusion, and show the photo again."""
-    from round_manager.workspace.verdicts import reopen
+    """Undo an accept, a discard or an exclusion, and show the photo again."""
+    from round_manager.workspace.decisions import reopen
+    from round_manager.workspace.lookup import find_photo
 
     workspace = open_workspace(root)
     live = sync_if_running(workspace)
-    reopen(workspace.ledger, workspace.find(photo))
+    reopen(workspace.ledger, find_photo(workspace.ledger, photo))
     if live:
         sync_if_running(workspace)
     say(f"{photo} is back for review.")
@@ -133,7 +139,7 @@ def settle(
 ) -> None:
     """Hand the photos that reviewers disagree on to one reviewer, whose verdict is final."""
     from round_manager.studio.screen import StudioScreen
-    from round_manager.workspace.verdicts import name_arbiter
+    from round_manager.workspace.decisions import name_judge
 
     workspace = open_workspace(root)
     screen = StudioScreen(workspace, warn)
@@ -142,6 +148,6 @@ def settle(
             f"{reviewer} has no login. Invite them, or name one of: {', '.join(known)}."
         )
     screen.sync()
-    disputed = name_arbiter(workspace.ledger, reviewer.lower())
+    disputed = name_judge(workspace.ledger, reviewer.lower())
     screen.sync()
     say(f"Disputed photos now waiting for {reviewer}: {disputed}.")

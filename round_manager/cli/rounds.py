@@ -33,7 +33,8 @@ commands = typer.Typer()
 @commands.command()
 def status(as_json: Json = False, root: WorkspaceOption = WORKSPACE) -> None:
     """Say where the round stands and what to do next."""
-    from round_manager.rounds.status import describe_status, status
+    from round_manager.status.summary import status
+    from round_manager.status.text import describe_status
 
     workspace = open_workspace(root)
     live = sync_if_running(workspace)
@@ -51,11 +52,11 @@ def next_(
     root: WorkspaceOption = WORKSPACE,
 ) -> None:
     """Collect the verdicts, retrain, and open the next round. With REDIS_URL, a worker does it."""
-    from round_manager.children import give_way
     from round_manager.jobs.queue import redis_url
     from round_manager.jobs.request import follow, request_round
-    from round_manager.rounds.status import describe_round
+    from round_manager.processes import give_way
     from round_manager.rounds.steps import next_round
+    from round_manager.status.text import describe_round
     from round_manager.studio.access import bind
     from round_manager.studio.screen import StudioScreen
 
@@ -79,8 +80,8 @@ def next_(
 @commands.command()
 def rollback(root: WorkspaceOption = WORKSPACE) -> None:
     """Open a round with the previous model. Every verdict is kept."""
-    from round_manager.rounds.status import describe_round
     from round_manager.rounds.steps import roll_back
+    from round_manager.status.text import describe_round
     from round_manager.studio.screen import StudioScreen
 
     workspace = open_workspace(root)
@@ -109,20 +110,19 @@ def simulate(
     """Forecast the effort: run the rounds on labelled photos with a simulated reviewer."""
     from itertools import count
 
+    from ml_backend.datasets.sets import labelled_set
+    from ml_backend.datasets.sources import Labels
     from ml_backend.files import require_unused
-    from ml_backend.models.bases import find_model
-    from ml_backend.models.store import read_card
-    from ml_backend.photos.sets import labelled_set
-    from ml_backend.photos.sources import Labels
+    from ml_backend.registry import find_base
     from round_manager.simulation.loop import Simulation, describe_passes
-    from round_manager.workspace.folder import Workspace
+    from round_manager.workspace.creation import create_workspace
 
     unused = (path for n in count(1) if not (path := Path(f"wound-rounds-simulation-{n}")).exists())
     root = root or next(unused)
     require_unused(root)
-    task = read_card(find_model(base, recipe, task)).task(task)
-    with labelled_set(photos, Labels(masks, boxes), task, on_terminal, warn) as references:
-        workspace = Workspace.create(root, base, task=task, recipe=recipe, epochs=epochs, seed=seed)
+    _, chosen = find_base(base, recipe, task)
+    with labelled_set(photos, Labels(masks, boxes), chosen, on_terminal, warn) as references:
+        workspace = create_workspace(root, base, task=task, recipe=recipe, epochs=epochs, seed=seed)
         simulation = Simulation(workspace, references, accept_only)
         results = list(simulation.run(passes, on_terminal, warn))
     if as_json:

@@ -3,12 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from label_config.configs import Task
-from ml_backend.models.store import read_card
 from round_manager.exports.splits import PARTS, Split
 from round_manager.exports.writer import Writer
 from round_manager.workspace.folder import Workspace
-from round_manager.workspace.records import SIMULATED, Method, now
+from round_manager.workspace.records import SIMULATED, now
 
 
 def data_card(
@@ -19,12 +17,12 @@ def data_card(
     pseudonymous: bool,
     notes: Sequence[str],
 ) -> str:
-    """`regions` counts the wounds on each of the writer's entries."""
+    """The card, as Markdown. `regions` counts the wounds on each of the writer's entries."""
     entries, thing, settings = writer.entries, writer.category, workspace.ledger.settings()
     origins = [entry.provenance for entry in entries]
     negatives = sum(e.located and not count for e, count in zip(entries, regions, strict=True))
     patients = {entry.details.patient.casefold() for entry in entries if entry.details.patient}
-    reviewers = {name for o in origins if o.method != Method.IMPORTED for name in o.accepted_by}
+    reviewers = {name for entry in entries for name in entry.reviewers}
     counts = {
         "Photos": len(entries),
         f"Photos with no {thing} (negatives)": negatives,
@@ -33,6 +31,8 @@ def data_card(
         "Photos with a scale": sum(bool(entry.details.pixels_per_cm) for entry in entries),
         "Reviewers": len(reviewers - {SIMULATED}),
         "Accepts that a label needs": settings.reviewers,
+        "Disputed photos that a judge settled": sum(bool(origin.settled_by) for origin in origins),
+        "Imported labels with no review here": sum(not entry.reviewers for entry in entries),
     }
     blocks = [f"# Data card: {thing} photos", f"Exported by Wound Rounds on {now()[:10]}."]
     if simulated := sum(SIMULATED in origin.accepted_by for origin in origins):
@@ -40,8 +40,8 @@ def data_card(
             f"**Simulated.** The verdicts on {simulated} of the {len(entries)} photos came from "
             "the simulated reviewer, a program, and not from a clinician."
         )
-    if workspace.task == Task.DFU:
-        blocks.append("The labels come from an annotation aid, not a diagnostic device.")
+    if workspace.task.caution:
+        blocks.append(workspace.task.caution)
     blocks += ["## Contents", f"{writer.layout} `manifest.json` has a record for each photo."]
     blocks += [_table(("", "Count"), counts.items()), *notes]
     if split:
@@ -57,11 +57,11 @@ def data_card(
         "## How the labels were made",
         "A label counts once it is accepted, as a model proposed it or after a correction. "
         "Labels accepted as proposed share that model's habits, so its scores on them are "
-        "optimistic. Imported labels were taken as they came, with no review here.",
+        "optimistic. Imported labels were taken as they came, unless they were reopened.",
         _table(("Method", "Photos"), Counter(origin.method for origin in origins).most_common()),
     ]
     if models := Counter(origin.model for origin in origins if origin.model):
-        terms = {model: read_card(workspace.models / model).terms for model in models}
+        terms = {model: workspace.models.card(model).terms for model in models}
         used = ((model, count, terms[model]) for model, count in models.items())
         blocks += ["## Models", _table(("Model", "Photos", "Terms"), used)]
     names = (

@@ -7,11 +7,11 @@ from typing import Any
 
 from pycocotools.mask import frPyObjects
 
-from label_config.configs import Task
 from label_config.labels import Label
-from label_config.shapes import Size
+from label_config.shapes import Region, Size
+from ml_backend.tasks import Task
 from round_manager.exports.entries import Entry
-from round_manager.exports.geometry import Region, column_runs
+from round_manager.exports.geometry import column_runs
 from round_manager.exports.writer import Writer
 
 
@@ -19,7 +19,7 @@ class Coco(Writer):
     layout = "`photos/` and `annotations.json`. A split adds one such file for each part."
     holds_diagnosis = True
 
-    def __init__(self, folder: Path, task: Task, entries: Sequence[Entry]) -> None:
+    def __init__(self, folder: Path, task: Task[Any], entries: Sequence[Entry]) -> None:
         super().__init__(folder, task, entries)
         self._shapes: dict[str, list[dict[str, Any]]] = {}
 

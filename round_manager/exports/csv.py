@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import asdict, fields
 from pathlib import Path
+from typing import Any
 
-from label_config.configs import Task
 from label_config.labels import Label
-from ml_backend.photos.details import Details
-from ml_backend.photos.reading import working_size
-from round_manager.exports.cells import encode_csv
+from label_config.shapes import Region
+from ml_backend.photos.pictures import working_size
+from ml_backend.tasks import Task
 from round_manager.exports.entries import Entry, Provenance
-from round_manager.exports.geometry import Region, measure
+from round_manager.exports.geometry import measure
 from round_manager.exports.writer import Writer
+from round_manager.sheets.details import Details
+from round_manager.sheets.writer import encode_csv
 
 BOX = ("box_x_px", "box_y_px", "box_width_px", "box_height_px")
 OUTLINE = (
@@ -24,12 +26,12 @@ class Csv(Writer):
     layout = "`photos/`, and `wounds.csv` with a row for each wound or photo without one."
     holds_diagnosis = True
 
-    def __init__(self, folder: Path, task: Task, entries: Sequence[Entry]) -> None:
+    def __init__(self, folder: Path, task: Task[Any], entries: Sequence[Entry]) -> None:
         super().__init__(folder, task, entries)
         self._sizes: dict[str, list[dict[str, float]]] = {}
         self._columns = [
             *("photo", "name", *(field.name for field in fields(Details))),
-            *(["diagnosis"] if task == Task.DFU else []),
+            *([] if task.has_masks else ["diagnosis"]),
             *("regions", "region", *OUTLINE, *BOX, "box_width_cm", "box_height_cm"),
             *("split", *(field.name for field in fields(Provenance))),
         ]
@@ -53,7 +55,7 @@ class Csv(Writer):
 
 
 def _sizes(entry: Entry, region: Region) -> dict[str, float]:
-    """A box tells nothing of an ulcer's area or edge, so those stay empty."""
+    """A region's measures by column. A box tells nothing of area or edge, so those stay empty."""
     pixels = {"box_width": region.box.width, "box_height": region.box.height}
     if region.mask is not None:
         pixels |= asdict(

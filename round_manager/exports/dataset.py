@@ -1,27 +1,25 @@
 """Write the finished photos, their labels, a manifest and a data card, all or nothing."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from label_config.configs import Task
-from label_config.labels import resize_label
+from label_config.labels import regions_of, resize_label
 from ml_backend.errors import UserError
 from ml_backend.files import new_folder
-from ml_backend.parallel import in_parallel
-from ml_backend.progress import Track
+from ml_backend.progress import Say, Track
+from ml_backend.threads import in_parallel
 from round_manager.exports import coco, csv, png, voc, yolo
 from round_manager.exports.card import data_card
 from round_manager.exports.entries import Entry, disguised, divided, finished_entries
 from round_manager.exports.formats import Format
-from round_manager.exports.geometry import regions_of
 from round_manager.exports.photos import write_photo
-from round_manager.exports.pseudonyms import Pseudonyms
 from round_manager.exports.splits import Split
 from round_manager.exports.writer import Writer
 from round_manager.workspace.folder import Workspace
+from round_manager.workspace.pseudonyms import Pseudonyms
 
 FORMAT = 1
 WRITERS: dict[Format, type[Writer]] = {
@@ -37,13 +35,13 @@ def export(
     workspace: Workspace,
     out: Path,
     track: Track,
-    warn: Callable[[str], None],
+    warn: Say,
     form: Format | None = None,
     split: Split | None = None,
     pseudonymous: bool = False,
 ) -> int:
-    """Returns the number of photos written."""
-    form = form or (Format.COCO if workspace.task == Task.DFU else Format.PNG)
+    """Write the data set as `out`, and return the number of photos in it."""
+    form = form or Format(workspace.task.export_format)
     entries = finished_entries(workspace, warn)
     if split:  # Before any photo is left out, so that every format gets the same split.
         entries = divided(workspace, entries, split)
@@ -57,7 +55,12 @@ def export(
         writer = WRITERS[form](draft, workspace.task, entries)
         records = list(in_parallel(partial(_write, workspace, writer), entries, track, "Exporting"))
         writer.finish()
-        manifest = {"format": FORMAT, "task": workspace.task, "layout": form, "photos": records}
+        manifest = {
+            "format": FORMAT,
+            "task": workspace.task.name,
+            "layout": form,
+            "photos": records,
+        }
         writer.write_json("manifest.json", manifest, indent=1)
         regions = [len(record["boxes"]) for record in records]
         card = data_card(workspace, writer, regions, split, pseudonymous, notes)

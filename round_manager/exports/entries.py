@@ -1,21 +1,22 @@
 """Which photos are exported, and what is said about each in every format."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from label_config.configs import Task
-from label_config.labels import Finding
+from label_config.labels import is_empty
 from label_config.shapes import Size
 from ml_backend.errors import UserError
-from ml_backend.photos.details import Details
+from ml_backend.progress import Say
 from round_manager.exports.names import suffix_for
-from round_manager.exports.pseudonyms import Pseudonyms
 from round_manager.exports.splits import Split
+from round_manager.sheets.details import Details
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.history import Finish, finished_labels
-from round_manager.workspace.records import Method
+from round_manager.workspace.lookup import find_groups
+from round_manager.workspace.pseudonyms import Pseudonyms
+from round_manager.workspace.records import LabelRow
 
 
 @dataclass(frozen=True)
@@ -25,30 +26,35 @@ class Provenance:
     round: int
     model: str | None
     method: str
+    made_by: str | None
+    settled_by: str | None
 
     @classmethod
-    def of(cls, finish: Finish, models: dict[int, str]) -> "Provenance":
-        made_in = finish.accepts[0].proposal.round
+    def of(cls, finish: Finish) -> "Provenance":
         return cls(
             [look.verdict.reviewer for look in finish.accepts],
             finish.accepts[-1].verdict.at,
             finish.round,
-            None if finish.method == Method.IMPORTED else models[made_in],
-            finish.method,
+            finish.label.model,
+            finish.label.method,
+            finish.label.author,
+            finish.judge,
         )
 
 
 @dataclass(frozen=True)
 class Entry:
     photo: str
-    label: str
-    """These two are the ledger's ids, which are not written out."""
+    label: LabelRow
+    """These two are the ledger's own, and are not written out."""
     id: str
     name: str
     other_paths: list[str]
     size: Size
     details: Details
     provenance: Provenance
+    reviewers: list[str]
+    """Those who accepted it here, as an import's author did not."""
     diagnosis: str | None = None
     located: bool = True
     """False for an ulcer that has no box."""
@@ -67,23 +73,24 @@ class Entry:
         }
 
 
-def finished_entries(workspace: Workspace, warn: Callable[[str], None]) -> list[Entry]:
-    ledger, entries, paths = workspace.ledger, [], defaultdict(list)
+def finished_entries(workspace: Workspace, warn: Say) -> list[Entry]:
+    ledger, task, entries, paths = workspace.ledger, workspace.task, [], defaultdict(list)
     with ledger.transaction("DEFERRED"):
-        models, details = {row.number: row.model for row in ledger.rounds()}, ledger.details()
+        details = ledger.details()
         for name, photo_id in ledger.paths().items():
             paths[photo_id].append(name)
-        for photo, finish in finished_labels(ledger.histories().values()).items():
+        for photo, finish in finished_labels(ledger.histories()).items():
             others = [path for path in paths[photo.id] if path != photo.name]
-            about = details.get(photo.id, Details()), Provenance.of(finish, models)
+            about = details.get(photo.id, Details()), Provenance.of(finish), finish.reviewers
             entry = Entry(photo.id, finish.label, photo.id, photo.name, others, photo.size, *about)
-            if workspace.task == Task.DFU and isinstance(
-                found := ledger.label(finish.label), Finding
-            ):
-                if found.boxes and not found.ulcer:
+            if not task.has_masks:  # A mask says nothing more, and is slow to decode.
+                label = ledger.label(finish.label)
+                entry = replace(
+                    entry, diagnosis=task.diagnosis(label), located=task.is_located(label)
+                )
+                if is_empty(label) and not entry.located:
                     warn(f"Left out: {photo.name} is called healthy but has a box. Reopen it.")
                     continue
-                entry = replace(entry, diagnosis=found.diagnosis, located=found.located)
             entries.append(entry)
     if not entries:
         raise UserError("No photo is finished yet. Accept some proposals, then export.")
@@ -91,15 +98,15 @@ def finished_entries(workspace: Workspace, warn: Callable[[str], None]) -> list[
 
 
 def divided(workspace: Workspace, entries: Sequence[Entry], split: Split) -> list[Entry]:
-    """Groups are drawn from all photos, since an unfinished one can link two that are finished."""
+    """Give each entry its part. An unfinished photo can link two finished ones into a group."""
     photos = list(dict.fromkeys(workspace.ledger.paths().values()))
-    groups = dict(zip(photos, workspace.groups(photos), strict=True))
+    groups = dict(zip(photos, find_groups(workspace.ledger, photos), strict=True))
     parts = split.assign([groups[entry.photo] for entry in entries])
     return [replace(entry, split=part) for entry, part in zip(entries, parts, strict=True)]
 
 
 def disguised(entries: Sequence[Entry], pseudonyms: Pseudonyms) -> list[Entry]:
-    """Sorted anew, because the order follows the real names."""
+    """The entries under pseudonyms, sorted anew since their order follows the real names."""
 
     def disguise(entry: Entry) -> Entry:
         code, details = pseudonyms.photo(entry.photo), pseudonyms.details(entry.details)

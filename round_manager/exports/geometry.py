@@ -1,4 +1,4 @@
-"""A label's separate wounds, and their runs, polygons and measurements."""
+"""A region's runs, polygon and measurements."""
 
 import math
 from dataclasses import dataclass
@@ -7,15 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from label_config.labels import Finding, Label
 from label_config.shapes import Box, Mask, Size
-
-
-@dataclass(frozen=True)
-class Region:
-    box: Box
-    mask: Mask | None = None
-    """Of the box's size. An ulcer that is only boxed has none."""
 
 
 @dataclass(frozen=True)
@@ -30,22 +22,6 @@ class Measures:
     """The longest distance across."""
     width: float
     """The extent at right angles to the length."""
-
-
-def regions_of(label: Label) -> list[Region]:
-    """A finding's boxes, or every 8-connected part of a mask, largest first."""
-    if isinstance(label, Finding):
-        return [Region(box) for box in label.boxes]
-    left, top, *size = cv2.boundingRect(label.view(np.uint8))
-    if not min(size):
-        return []
-    marked = label[Box(left, top, *size).slices].astype(np.uint8)
-    _, parts, stats, _ = cv2.connectedComponentsWithStats(marked)
-    rows = sorted(enumerate(stats[1:].tolist(), 1), key=lambda row: -row[1][cv2.CC_STAT_AREA])
-    return [
-        Region(Box(left + x, top + y, w, h), parts[y : y + h, x : x + w] == part)
-        for part, (x, y, w, h, _) in rows
-    ]
 
 
 def column_runs(mask: Mask, box: Box, size: Size) -> list[int]:

@@ -12,7 +12,7 @@ LONGEST_STEM = 200
 
 
 def nested_names(names: Mapping[str, str]) -> dict[str, str]:
-    """By photo id. Folders are kept. Formats that few tools read, such as HEIC, become JPEG."""
+    """A path for each photo id, with its folders. Formats that few tools read become JPEG."""
     taken = {folded(name) for name in names.values()}
 
     def nested(photo: str, name: str) -> str:
@@ -27,7 +27,7 @@ def nested_names(names: Mapping[str, str]) -> dict[str, str]:
 
 
 def flat_names(names: Mapping[str, str], suffix: str | None = None) -> dict[str, str]:
-    """By photo id, for formats that pair files by stem in one folder: `a/1.jpg` is `a__1.jpg`."""
+    """A name for each photo id, with a stem of its own and no folder: `a/1.jpg` is `a__1.jpg`."""
     stems = {photo: _flat_stem(name) for photo, name in names.items()}
     uses = Counter(map(folded, stems.values()))
     return {
@@ -43,7 +43,7 @@ def suffix_for(name: str) -> str:
 
 
 def printable(text: str) -> str:
-    """With nothing that would break a line of a list or an XML file."""
+    """The text with nothing that would break a line of a list or an XML file."""
     return "".join(letter if letter.isprintable() else "_" for letter in text)
 
 

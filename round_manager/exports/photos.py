@@ -7,7 +7,7 @@ from typing import Any
 from PIL import ExifTags, Image, JpegImagePlugin
 
 from ml_backend.files import make_parent
-from ml_backend.photos.reading import read_photo
+from ml_backend.photos.pictures import read_photo
 
 JPEG = (".jpg", ".jpeg")
 SAVE_OPTIONS: dict[str, dict[str, Any]] = {

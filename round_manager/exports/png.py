@@ -2,20 +2,21 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from label_config.configs import Task
 from label_config.labels import Label, as_mask
+from label_config.shapes import Region
 from ml_backend.photos.folders import mask_names
-from ml_backend.photos.reading import encode_mask
+from ml_backend.photos.pictures import encode_mask
+from ml_backend.tasks import Task
 from round_manager.exports.entries import Entry
-from round_manager.exports.geometry import Region
 from round_manager.exports.writer import Writer
 
 
 class Png(Writer):
     layout = "`photos/`, and `masks/` with 255 on each wound or ulcer box and 0 elsewhere."
 
-    def __init__(self, folder: Path, task: Task, entries: Sequence[Entry]) -> None:
+    def __init__(self, folder: Path, task: Task[Any], entries: Sequence[Entry]) -> None:
         super().__init__(folder, task, entries)
         self._masks = mask_names(list(self.names.values()))
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ml_backend.errors import UserError
-from ml_backend.models.fitting import hold_out
+from ml_backend.trainer import hold_out
 
 PARTS = TRAIN, VALIDATION, TEST = "train", "validation", "test"
 

@@ -9,10 +9,10 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 import numpy as np
 from PIL import Image
 
-from label_config.labels import Finding, Label
-from label_config.shapes import Mask, Size
+from label_config.labels import Label, as_mask
+from label_config.shapes import Mask, Region, Size
 from round_manager.exports.entries import Entry
-from round_manager.exports.geometry import Region, polygon
+from round_manager.exports.geometry import polygon
 from round_manager.exports.names import flat_names, printable
 from round_manager.exports.splits import VALIDATION
 from round_manager.exports.writer import Writer
@@ -33,27 +33,26 @@ class Voc(Writer):
         return f"JPEGImages/{self.names[entry.id]}"
 
     def add(self, entry: Entry, label: Label, regions: Sequence[Region]) -> dict[str, str]:
-        masked, (width, height) = not isinstance(label, Finding), entry.size
+        width, height = entry.size
         content = {
             "folder": "JPEGImages",
             "filename": self.names[entry.id],
             "source": {k: v for k, v in entry.facts.items() if k not in ("width", "height")},
             "size": {"width": width, "height": height, "depth": 3},
-            "segmented": int(masked),
+            "segmented": int(self.masked),
             "object": [{"name": self.category, **_shape(each, entry.size)} for each in regions],
         }
         indent(root := _filled(Element("annotation"), content))
         stem = self._stem(entry)
         paths = {"annotation": self.write(f"Annotations/{stem}.xml", tostring(root, "utf-8"))}
-        if not isinstance(label, Finding):
-            paths["mask"] = self.write(f"SegmentationClass/{stem}.png", _class_mask(label))
+        if self.masked:
+            paths["mask"] = self.write(f"SegmentationClass/{stem}.png", _class_mask(as_mask(label)))
         return paths
 
     def finish(self) -> None:
-        masked = (self.folder / "SegmentationClass").exists()
         for part, entries in (self.parts() or {"trainval": self.entries}).items():
             stems = "".join(f"{self._stem(entry)}\n" for entry in entries).encode()
-            for kind in ("Main", "Segmentation") if masked else ("Main",):
+            for kind in ("Main", "Segmentation") if self.masked else ("Main",):
                 self.write(f"ImageSets/{kind}/{'val' if part == VALIDATION else part}.txt", stems)
 
     def _stem(self, entry: Entry) -> str:
@@ -72,7 +71,7 @@ def _shape(region: Region, size: Size) -> dict[str, Any]:
 
 
 def _filled(element: Element, content: Any) -> Element:
-    """A dictionary gives children, and a list gives one child for each item."""
+    """Fill an element. A dictionary gives children, and a list one child for each item."""
     if not isinstance(content, dict):
         element.text = "" if content is None else printable(str(content))
         return element

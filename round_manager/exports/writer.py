@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
-from label_config.configs import Task
 from label_config.labels import Label
+from label_config.shapes import Region
 from ml_backend.files import make_parent
+from ml_backend.tasks import Task
 from round_manager.exports.entries import Entry
-from round_manager.exports.geometry import Region
 from round_manager.exports.names import nested_names
 
 
@@ -20,9 +20,9 @@ class Writer(ABC):
     holds_diagnosis: ClassVar[bool] = False
     """Whether the format can tell an ulcer that has no box from a healthy photo."""
 
-    def __init__(self, folder: Path, task: Task, entries: Sequence[Entry]) -> None:
+    def __init__(self, folder: Path, task: Task[Any], entries: Sequence[Entry]) -> None:
         self.folder, self.entries = folder, entries
-        self.category = "ulcer" if task == Task.DFU else "wound"
+        self.category, self.masked = task.category, task.has_masks
         self.names = self.file_names({entry.id: entry.name for entry in entries})
 
     def file_names(self, names: Mapping[str, str]) -> dict[str, str]:

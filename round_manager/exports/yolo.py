@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePosixPath
 
-from label_config.labels import Finding, Label
-from label_config.shapes import Box, Mask, Size
+from label_config.labels import Label
+from label_config.shapes import Box, Mask, Region, Size
 from round_manager.exports.entries import Entry
-from round_manager.exports.geometry import Region, polygon
+from round_manager.exports.geometry import polygon
 from round_manager.exports.names import flat_names
 from round_manager.exports.splits import TEST, TRAIN, VALIDATION
 from round_manager.exports.writer import Writer
@@ -33,7 +33,7 @@ class Yolo(Writer):
             return self.write(str(path.with_suffix(".txt")), "".join(lines).encode())
 
         boxes = (box_line(region.box, entry.size) for region in regions)
-        if isinstance(label, Finding):
+        if not self.masked:
             return {"annotation": write("labels", boxes)}
         segments = (segment_line(r.mask, r.box, entry.size) for r in regions if r.mask is not None)
         return {"annotation": write("labels", segments), "box_annotation": write("boxes", boxes)}

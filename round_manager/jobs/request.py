@@ -1,7 +1,7 @@
 """A round that is asked of the workers. The file is the truth, so Redis may lose the job."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Literal
 
@@ -9,8 +9,9 @@ from pydantic import BaseModel
 
 from ml_backend.errors import UserError
 from ml_backend.files import write_atomically
+from ml_backend.progress import Say
+from round_manager.jobs.activity import current_activity
 from round_manager.jobs.queue import ROUND, open_queue
-from round_manager.rounds.activity import current_activity
 from round_manager.workspace.folder import Workspace
 
 FILE = "request.json"
@@ -43,9 +44,9 @@ def open_request(workspace: Workspace) -> Request | None:
 
 
 def request_round(workspace: Workspace, base: str | None = None) -> None:
-    """Asking again while a round is on its way changes nothing."""
-    version = workspace.adopt_base(base) if base else None
-    with workspace.lock("request"), _reaching_redis():
+    """Queue the next round. Asking again while it is on its way changes nothing."""
+    version = workspace.models.add(workspace.models.find(base)) if base else None
+    with workspace.locks.hold("request"), _reaching_redis():
         (queue := open_queue(workspace)).connection.ping()
         if not (earlier := open_request(workspace)) or earlier.state != "waiting":
             Request(closing=workspace.ledger.current_round().number, base=version).write(workspace)
@@ -61,7 +62,7 @@ def queued_activity(workspace: Workspace) -> str | None:
     return None
 
 
-def follow(workspace: Workspace, show: Callable[[str], None]) -> str:
+def follow(workspace: Workspace, show: Say) -> str:
     """Show the progress until a worker has opened the round, and return its summary."""
     while True:
         time.sleep(0.25)

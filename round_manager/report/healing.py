@@ -8,9 +8,9 @@ from statistics import mean
 
 import numpy as np
 
-from label_config.labels import Finding, as_mask
-from ml_backend.photos.details import Details
+from label_config.labels import as_mask
 from round_manager.report.charts import Chart, line_chart
+from round_manager.sheets.details import Details
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.history import History, finished_labels
 
@@ -39,7 +39,7 @@ class Course:
 
     @property
     def chart(self) -> Chart:
-        """In one unit, with the photos of one day averaged. No wound is 0 at any scale."""
+        """The areas in one unit, with each day's photos averaged. No wound is 0 at any scale."""
         days: dict[date, list[float]] = defaultdict(list)
         for visit in self.visits:
             if not self.in_cm or visit.cm2 is not None or not visit.pixels:
@@ -50,7 +50,7 @@ class Course:
 
 
 def courses(workspace: Workspace, histories: Sequence[History]) -> list[Course]:
-    """From the finished photos that have a date, and a patient or a wound."""
+    """Each wound's course, from the finished photos that have a date, and a patient or a wound."""
     ledger, found = workspace.ledger, dict[tuple[str, str], Course]()
     sheet = ledger.details()
     for photo, finish in finished_labels(histories).items():
@@ -59,7 +59,7 @@ def courses(workspace: Workspace, histories: Sequence[History]) -> list[Course]:
         if not details.date or not (patient or wound):
             continue
         label = ledger.label(finish.label)
-        if isinstance(label, Finding) and label.ulcer != bool(label.boxes):
+        if not workspace.task.is_located(label):
             continue
         mask, scale = as_mask(label), details.pixels_per_cm
         pixels = int(np.count_nonzero(mask)) * photo.width * photo.height / mask.size

@@ -6,15 +6,13 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from label_config.configs import Task
 from ml_backend.errors import UserError
 from ml_backend.files import write_atomically
-from ml_backend.models.recipes import Recipe
 from round_manager.report import pictures
 from round_manager.report.effort import efforts
 from round_manager.report.healing import courses
-from round_manager.report.learning import first_diagnoses, progress_chart, training_curves
-from round_manager.rounds.status import status
+from round_manager.report.progress import first_diagnoses, progress_chart, training_curves
+from round_manager.status.summary import status
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.history import finished_labels
 from round_manager.workspace.records import SIMULATED, now
@@ -25,7 +23,7 @@ SIGNATURE = b'<meta name="generator" content="Wound Rounds report">'
 
 
 def write_report(workspace: Workspace, out: Path | None = None, *, synced: bool = False) -> Path:
-    """`synced` tells that the verdicts were just fetched from Label Studio."""
+    """Write the page. `synced` tells that the verdicts were just fetched from Label Studio."""
     out = out or workspace.root / REPORT
     if os.path.lexists(out) and not _is_report(out):
         raise UserError(f"{out} exists and is not a report. Name a new file with --out.")
@@ -49,14 +47,15 @@ def _render(workspace: Workspace, synced: bool) -> str:
         lstrip_blocks=True,
     )
     with workspace.ledger.transaction("DEFERRED"):
-        work, dfu = status(workspace), workspace.task == Task.DFU
-        histories = list(workspace.ledger.histories().values())
+        work, dfu = status(workspace), not workspace.task.has_masks
+        histories = workspace.ledger.histories()
+        finishes = finished_labels(histories).values()
         photos, reviewers = work.photos - len(work.excluded), efforts(histories)
         return templates.get_template("report.html").render(
             made=now()[:16].replace("T", " "),
             synced=synced,
             dfu=dfu,
-            afresh=workspace.ledger.settings().recipe == Recipe.PAPER,
+            afresh=workspace.ledger.settings().recipe.afresh,
             simulated=any(effort.reviewer == SIMULATED for effort in reviewers),
             work=work,
             photos=photos,
@@ -64,7 +63,8 @@ def _render(workspace: Workspace, synced: bool) -> str:
             curves=list(training_curves(workspace, work.rounds)),
             first_diagnoses=first_diagnoses(workspace, histories) if dfu else {},
             reviewers=reviewers,
-            methods=Counter(finish.method for finish in finished_labels(histories).values()),
+            methods=Counter(finish.label.method for finish in finishes),
+            settled=sum(bool(finish.judge) for finish in finishes),
             accepted=pictures.accepted_pictures(workspace, histories),
             hardest=pictures.hardest_pictures(workspace, histories),
             colours={"accepted": pictures.ACCEPTED, "turned-down": pictures.TURNED_DOWN},

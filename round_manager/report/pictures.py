@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from label_config.labels import Finding, Label, is_empty, resize_label
-from label_config.shapes import size_of
-from ml_backend.photos.reading import Pixels, encode_jpeg, read_photo, resize
+from label_config.labels import regions_of, resize_label
+from label_config.shapes import draw_regions, size_of
+from ml_backend.photos.pictures import Pixels, encode_jpeg, read_photo, resize
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.history import History, Look, State
-from round_manager.workspace.records import Outcome
+from round_manager.workspace.records import LabelRow
 
 MOST = 12
 """In each gallery."""
@@ -29,14 +29,14 @@ class Picture:
 
 
 def accepted_pictures(workspace: Workspace, histories: Sequence[History]) -> list[Picture]:
-    """Spread evenly over the finished photos."""
+    """Pictures of finished photos, spread evenly over all of them."""
     finished = [history for history in histories if history.state == State.FINISHED]
     count = min(len(finished), MOST)
     return [_picture(workspace, finished[n * len(finished) // count], []) for n in range(count)]
 
 
 def hardest_pictures(workspace: Workspace, histories: Sequence[History]) -> list[Picture]:
-    """Those with the most proposals turned down, and among equals the unfinished ones."""
+    """Pictures of the photos with the most proposals turned down, unfinished ones first."""
     hard = [(h, _refusals(h)) for h in histories if h.state != State.EXCLUDED]
     hard.sort(key=lambda pair: (-len(pair[1]), pair[0].state == State.FINISHED))
     return [_picture(workspace, history, refusals) for history, refusals in hard[:MOST] if refusals]
@@ -44,7 +44,7 @@ def hardest_pictures(workspace: Workspace, histories: Sequence[History]) -> list
 
 def _refusals(history: History) -> list[Look]:
     """One look for each proposal that was discarded or corrected."""
-    judged = (look for look in history.looks if look.verdict.outcome != Outcome.VOID)
+    judged = (look for look in history.valid if look.proposal.label)
     return list({k.proposal.id: k for k in judged if not k.accepted_unchanged}.values())
 
 
@@ -52,31 +52,25 @@ def _picture(workspace: Workspace, history: History, refusals: Sequence[Look]) -
     pixels, (width, height) = read_photo(workspace.review_copy(history.photo.id))
     zoom, words = SIDE / max(width, height), []
     pixels = resize(pixels, (max(1, round(width * zoom)), max(1, round(height * zoom))))
-    if refusals:
-        _outline(pixels, label := workspace.ledger.label(refusals[-1].proposal.label), TURNED_DOWN)
+    if refusals and (refused := refusals[-1].proposal.label):
         times = "once" if len(refusals) == 1 else f"{len(refusals)} times"
-        words.append(f"Turned down {times}{_reading(label)}.")
+        words.append(f"Turned down {times}{_draw(workspace, pixels, refused, TURNED_DOWN)}.")
     if finish := history.finish:
-        _outline(pixels, label := workspace.ledger.label(finish.label), ACCEPTED)
-        words.append(f"Finished in round {finish.round}, {finish.method}{_reading(label)}.")
+        how = f"{finish.label.method}{_draw(workspace, pixels, finish.label, ACCEPTED)}"
+        settled = f", settled by {finish.judge}" if finish.judge else ""
+        words.append(f"Finished in round {finish.round}, {how}{settled}.")
     else:
         words.append(f"Still {history.state}.")
     jpeg = base64.b64encode(encode_jpeg(pixels, quality=75)).decode()
     return Picture(history.photo.name, " ".join(words), jpeg)
 
 
-def _reading(label: Label) -> str:
-    """What an outline does not show."""
-    if isinstance(label, Finding):
-        return f" ({label.diagnosis}{'' if label.located else ', no box'})"
-    return " (no wound)" if is_empty(label) else ""
-
-
-def _outline(pixels: Pixels, label: Label, colour: tuple[int, int, int]) -> None:
-    label = resize_label(label, size_of(pixels))
-    if isinstance(label, Finding):
-        spans = [(b.x, b.y, b.x + b.width, b.y + b.height) for b in label.boxes]
-        rings = [np.array([(x, y), (r, y), (r, b), (x, b)], np.int32) for x, y, r, b in spans]
-    else:
-        rings = cv2.findContours(label.astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
-    cv2.polylines(pixels, rings, True, colour, 2, cv2.LINE_AA)
+def _draw(workspace: Workspace, pixels: Pixels, row: LabelRow, colour: tuple[int, int, int]) -> str:
+    """Outline a label's regions. Returns what the outlines do not show, in brackets."""
+    label = workspace.ledger.label(row)
+    for region in regions_of(resize_label(label, size_of(pixels))):
+        filled = draw_regions([region], size_of(pixels)).view(np.uint8)
+        rings = cv2.findContours(filled, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
+        cv2.polylines(pixels, rings, True, colour, 2, cv2.LINE_AA)
+    words = workspace.task.words(label)
+    return f" ({words})" if words else ""

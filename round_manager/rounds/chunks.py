@@ -4,6 +4,7 @@ Whoever holds a chunk's file lock does the chunk. A killed worker's lock falls f
 the process that asked does whatever is left, so no chunk depends on Redis.
 """
 
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,14 +12,14 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel, ConfigDict, TypeAdapter
 
 from ml_backend.files import scratch_folder, write_atomically
-from ml_backend.parallel import in_parallel
 from ml_backend.progress import Track, silently
+from ml_backend.threads import in_parallel
 from round_manager.jobs.queue import offer_chunks, redis_url
-from round_manager.rounds.drafting import Draft, draft
+from round_manager.rounds.candidates import Pick, pick
 from round_manager.workspace.folder import Workspace
 
 CHUNK = 8
-_DRAFTS = TypeAdapter(list[Draft])
+_PICKS = TypeAdapter(list[Pick])
 
 
 class Order(BaseModel):
@@ -30,7 +31,7 @@ class Order(BaseModel):
     nearly_same: float = 1
 
 
-def drafts_for(workspace: Workspace, order: Order, track: Track, step: str) -> list[Draft]:
+def picks_for(workspace: Workspace, order: Order, track: Track, step: str) -> list[Pick]:
     if not redis_url() or len(order.photos) <= CHUNK:
         return _work(workspace, order, track, step)
     with scratch_folder(workspace.root, "chunks") as folder:
@@ -45,24 +46,33 @@ def drafts_for(workspace: Workspace, order: Order, track: Track, step: str) -> l
             do_chunk(workspace, folder, start)
         for start in starts:
             do_chunk(workspace, folder, start, wait=True)
-        answers = (_DRAFTS.validate_json((folder / f"{n}.drafts").read_bytes()) for n in starts)
+        answers = (_PICKS.validate_json((folder / f"{n}.picks").read_bytes()) for n in starts)
         return [each for answer in answers for each in answer]
 
 
+def share_out_features(
+    workspace: Workspace, model: str, photos: Sequence[str], track: Track
+) -> None:
+    """Have any workers extract the features that training would otherwise make one by one."""
+    if redis_url():
+        lacking = [photo for photo in photos if not workspace.features(photo).exists()]
+        picks_for(workspace, Order(model=model, photos=lacking), track, "Extracting features")
+
+
 def do_chunk(workspace: Workspace, folder: Path, start: int, *, wait: bool = False) -> None:
-    order, answer = folder / f"{start}.order", folder / f"{start}.drafts"
+    order, answer = folder / f"{start}.order", folder / f"{start}.picks"
     if not order.exists():
         return
     with suppress(Timeout), FileLock(folder / f"{start}.lock", timeout=-1 if wait else 0):
         if not answer.exists():
-            drafts = _work(workspace, Order.model_validate_json(order.read_bytes()), silently, "")
-            write_atomically(answer, _DRAFTS.dump_json(drafts), durable=False)
+            picks = _work(workspace, Order.model_validate_json(order.read_bytes()), silently, "")
+            write_atomically(answer, _PICKS.dump_json(picks), durable=False)
 
 
-def _work(workspace: Workspace, order: Order, track: Track, step: str) -> list[Draft]:
-    model = workspace.model(order.model)
+def _work(workspace: Workspace, order: Order, track: Track, step: str) -> list[Pick]:
+    model = workspace.models.load(order.model)
 
-    def one(photo: str) -> Draft:
-        return draft(workspace, model, photo, order.candidates, order.nearly_same)
+    def one(photo: str) -> Pick:
+        return pick(workspace, model, photo, order.candidates, order.nearly_same)
 
     return list(in_parallel(one, order.photos, track, step))

@@ -1,19 +1,20 @@
 """A round, step by step. The ledger changes in one transaction, so a killed round is rerun."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Protocol
 
 from ml_backend.errors import UserError
-from ml_backend.progress import Track
-from round_manager.rounds.activity import running_round
-from round_manager.rounds.planning import POLICIES, Policy, plan, retraining_pays
-from round_manager.rounds.retraining import fingerprint, retrain
+from ml_backend.progress import Say, Track
+from round_manager.jobs.activity import running_round
+from round_manager.rounds.candidates import Pick
+from round_manager.rounds.planner import POLICIES, Policy, plan, retraining_pays
+from round_manager.rounds.retrain import fingerprint, retrain
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.history import History
 from round_manager.workspace.intake import Intake, add_photos
 from round_manager.workspace.ledger import Ledger
-from round_manager.workspace.records import ProposalRow, RoundRow, now
+from round_manager.workspace.records import Method, RoundRow, now
 
 
 class Screen(Protocol):
@@ -27,7 +28,7 @@ def next_round(
     workspace: Workspace,
     screen: Screen,
     track: Track,
-    say: Callable[[str], None],
+    say: Say,
     base: str | None = None,
     policy: Policy | None = None,
 ) -> RoundRow:
@@ -35,39 +36,35 @@ def next_round(
     ledger = workspace.ledger
     with running_round(workspace, track) as track:
         screen.sync()
-        closing, histories = ledger.current_round(), list(ledger.histories().values())
+        closing, histories = ledger.current_round(), ledger.histories()
         old_base = ledger.settings().base
-        new_base = workspace.adopt_base(base) if base else old_base
+        new_base = workspace.models.add(workspace.models.find(base)) if base else old_base
         if new_base == old_base:
             _require_progress(histories, closing, old_base)
         opening = retrain(workspace, histories, closing, new_base, track, say)
-        screen.sync()
-        proposals = _propose(workspace, opening, track, policy)
-        with ledger.transaction():
-            ledger.change_settings(base=new_base)
-            _open(ledger, opening, proposals)
+        _open(workspace, screen, opening, new_base, track, policy)
         for checkpoint in workspace.root.glob("*.checkpoint"):
             checkpoint.unlink()
-        if _lacking(ledger, opening.number):  # An accept was undone in the meantime.
-            fill_round(workspace, track, policy)
-        screen.sync()
     return opening
 
 
 def roll_back(workspace: Workspace, screen: Screen, track: Track) -> RoundRow:
-    """Open a round with the model that came before the current one."""
+    """Open a round with the model that the current one replaced."""
     ledger = workspace.ledger
     with running_round(workspace, track) as track:
-        screen.sync()
-        closing = ledger.current_round()
-        models = list(dict.fromkeys(row.model for row in ledger.rounds()))
-        if closing.model == models[0]:
+        *_, closing = rounds = ledger.rounds()
+        if closing.fallback is None:
             raise UserError("The first model is the current one, so there is none to return to.")
-        previous = models[models.index(closing.model) - 1]
-        note = f"Rolled back from {closing.model}."
-        opening = RoundRow(closing.number + 1, previous, now(), closing.trained_on, note=note)
-        _open(ledger, opening, _propose(workspace, opening, track, None))
-        screen.sync()
+        earlier, note = rounds[closing.fallback], f"Rolled back from {closing.model}."
+        opening = RoundRow(
+            closing.number + 1,
+            earlier.model,
+            now(),
+            earlier.fallback,
+            closing.trained_on,
+            note=note,
+        )
+        _open(workspace, screen, opening, ledger.settings().base, track, None)
     return opening
 
 
@@ -75,12 +72,12 @@ def admit(
     workspace: Workspace,
     photos: Mapping[str, Path],
     track: Track,
-    warn: Callable[[str], None],
+    warn: Say,
     policy: Policy | None = None,
 ) -> Iterator[Intake]:
     """Add photos to the open round in growing batches, so that review can begin at once."""
     names, size = list(photos), 8
-    while names or _lacking(workspace.ledger, workspace.ledger.current_round().number):
+    while names or workspace.ledger.due(workspace.ledger.current_round().number, most=1):
         batch, names = names[:size], names[size:]
         intake = add_photos(workspace, {name: photos[name] for name in batch}, {}, track, warn)
         fill_round(workspace, track, policy, size)
@@ -92,22 +89,17 @@ def fill_round(
     workspace: Workspace, track: Track, policy: Policy | None = None, most: int | None = None
 ) -> None:
     """Propose for the open photos that the open round does not have yet."""
-    with workspace.lock("proposing"):
-        ledger, now_open = workspace.ledger, workspace.ledger.current_round()
-        policy = policy or POLICIES[ledger.settings().recipe]
-        if lacking := _lacking(ledger, now_open.number)[:most]:
-            planned = plan(
-                workspace, now_open.model, lacking, now_open.number, False, track, policy
-            )
-            _store(ledger, planned)
+    ledger = workspace.ledger
+    if not ledger.due(ledger.current_round().number, most=1):
+        return  # Without waiting for whoever is adding photos.
+    with workspace.locks.hold("proposing"):
+        now_open, policy = ledger.current_round(), policy or POLICIES[ledger.settings().recipe]
+        if due := list(map(ledger.history, ledger.due(now_open.number, most))):
+            _store(ledger, now_open, plan(workspace, now_open.model, due, False, track, policy))
 
 
 def _require_progress(histories: Sequence[History], closing: RoundRow, base: str) -> None:
-    judged = any(
-        look.proposal.round == closing.number or look.verdict.at > closing.opened_at
-        for history in histories
-        for look in history.counted
-    )
+    judged = any(k.verdict.round == closing.number for each in histories for k in each.valid)
     if not judged and closing.trained_on in ("", fingerprint(histories, base)):
         raise UserError(
             f"Nothing has been accepted or discarded in round {closing.number}. Open the review "
@@ -115,38 +107,35 @@ def _require_progress(histories: Sequence[History], closing: RoundRow, base: str
         )
 
 
-def _propose(
-    workspace: Workspace, opening: RoundRow, track: Track, policy: Policy | None
-) -> list[ProposalRow]:
-    histories = list(workspace.ledger.histories().values())
-    policy = policy or POLICIES[workspace.ledger.settings().recipe]
+def _open(
+    workspace: Workspace,
+    screen: Screen,
+    opening: RoundRow,
+    base: str,
+    track: Track,
+    policy: Policy | None,
+) -> None:
+    """Propose for the photos that are left, then switch to the new round and show it."""
+    ledger, policy = workspace.ledger, policy or POLICIES[workspace.ledger.settings().recipe]
+    screen.sync()
+    histories = ledger.histories()
+    due = [each for each in histories if each.is_due(opening.number)]
     box_all = not retraining_pays(histories, opening.number - 1, policy)
-    lacking = _lacking(workspace.ledger, opening.number)
-    return plan(workspace, opening.model, lacking, opening.number, box_all, track, policy)
-
-
-def _lacking(ledger: Ledger, round_number: int) -> list[History]:
-    return [
-        history
-        for history in ledger.histories().values()
-        if history.in_review
-        and not history.awaiting
-        and not (history.proposals and history.proposals[-1].round >= round_number)
-    ]
-
-
-def _open(ledger: Ledger, opening: RoundRow, proposals: Sequence[ProposalRow]) -> None:
-    """Adding the round's row is the one switch that makes its model current."""
-    with ledger.transaction():
+    picks = plan(workspace, opening.model, due, box_all, track, policy)
+    screen.sync()  # Verdicts that were given meanwhile belong to the round that closes.
+    with workspace.locks.hold("sync"), ledger.transaction():  # No sync sees two rounds.
+        ledger.change_settings(base=base)
         ledger.add_round(opening)
-        _store(ledger, proposals)
+        _store(ledger, opening, picks)
+    fill_round(workspace, track, policy)
+    screen.sync()
 
 
-def _store(ledger: Ledger, proposals: Sequence[ProposalRow]) -> None:
-    """Keep the proposals that no verdict or newer round has overtaken while they were made."""
+def _store(ledger: Ledger, row: RoundRow, picks: Sequence[Pick]) -> None:
+    """Propose the picks that no verdict or newer round has overtaken while they were made."""
     with ledger.transaction():
-        number = ledger.current_round().number
-        wanted = {history.photo.id for history in _lacking(ledger, number)}
-        for proposal in proposals:
-            if proposal.round == number and proposal.photo in wanted:
-                ledger.add_proposal(proposal)
+        due = set(ledger.due(row.number)) if ledger.current_round() == row else set()
+        for each in (each for each in picks if each.photo in due):
+            made = Method.AS_PROPOSED, None, row.model
+            label = ledger.add_label(each.photo, each.label.encode(), *made) if each.label else None
+            ledger.add_proposal(each.photo, each.kind, label, score=each.score, model=row.model)

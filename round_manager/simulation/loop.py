@@ -1,29 +1,28 @@
 """Run passes of review and retraining, and count what they cost."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from label_config.labels import Finding
-from ml_backend.photos.sets import LabelledSet
-from ml_backend.progress import Track
-from round_manager.rounds.planning import Policy
+from label_config.labels import is_empty
+from ml_backend.datasets.sets import LabelledSet
+from ml_backend.photos.pictures import working_size
+from ml_backend.progress import Say, Track
+from round_manager.rounds.planner import Policy
 from round_manager.rounds.steps import admit, next_round
-from round_manager.simulation.reviewer import is_right, is_strict, review, review_finding
 from round_manager.workspace.folder import Workspace
-from round_manager.workspace.history import History, finished_labels
+from round_manager.workspace.history import finished_labels
 from round_manager.workspace.records import (
     SIMULATED,
     Kind,
-    Outcome,
+    LabelRow,
     PhotoRow,
     ProposalRow,
-    VerdictRow,
     now,
 )
-from round_manager.workspace.verdicts import follow_up, judge, judge_finding
+from round_manager.workspace.verdicts import Answer, record_answer
 
 
 @dataclass(frozen=True)
@@ -55,9 +54,9 @@ class Simulation:
         self._looks = self._clicks = 0
 
     def sync(self) -> None:
-        follow_up(self._workspace.ledger)
+        """The simulated reviewer reads and writes the ledger itself."""
 
-    def run(self, passes: int, track: Track, warn: Callable[[str], None]) -> Iterator[Pass]:
+    def run(self, passes: int, track: Track, warn: Say) -> Iterator[Pass]:
         for number in range(passes):
             started = time.perf_counter()
             if number == 0:
@@ -65,48 +64,43 @@ class Simulation:
             elif self._worth_a_round():
                 next_round(self._workspace, self, track, warn, policy=self._policy)
             seconds = time.perf_counter() - started
-            waiting = [(each.photo, each.waiting) for each in self._histories() if each.waiting]
+            waiting = [
+                (each.photo, each.waiting)
+                for each in self._workspace.ledger.histories()
+                if each.waiting
+            ]
             for photo, proposal in track(waiting, "Reviewing"):
                 self._look(photo, proposal)
-            finished = finished_labels(self._histories())
+            finished = finished_labels(self._workspace.ledger.histories())
             strict = sum(self._is_strict(photo, each.label) for photo, each in finished.items())
             boxed = len(self._boxed)
             yield Pass(len(finished), strict, self._looks, boxed, self._clicks, round(seconds, 2))
 
-    def _histories(self) -> list[History]:
-        return list(self._workspace.ledger.histories().values())
-
     def _worth_a_round(self) -> bool:
-        histories, number = self._histories(), self._workspace.ledger.current_round().number
+        histories, number = (
+            self._workspace.ledger.histories(),
+            self._workspace.ledger.current_round().number,
+        )
         reviewed = any(look.proposal.round == number for each in histories for look in each.looks)
         return reviewed and any(each.in_review for each in histories)
 
-    def _is_strict(self, photo: PhotoRow, label: str) -> bool:
-        reference = self._references[photo.id].label()
-        check = is_right if isinstance(reference, Finding) else is_strict
-        return check(self._workspace.working_label(photo, label), reference)
+    def _is_strict(self, photo: PhotoRow, label: LabelRow) -> bool:
+        finished = self._workspace.working_label(photo, label)
+        return self._workspace.task.is_strict(finished, self._references[photo.id].label())
 
     def _look(self, photo: PhotoRow, proposal: ProposalRow) -> None:
         workspace, reference = self._workspace, self._references[photo.id].label()
         asked = proposal.kind == Kind.BOX and not self._accept_only
         seed = [workspace.ledger.settings().seed, proposal.round, int(photo.id, 16)]
-        rng, shown = np.random.default_rng(seed), workspace.working_label(photo, proposal.label)
-
-        def verdict(accepted: bool) -> VerdictRow:
-            outcome = Outcome.ACCEPTED if accepted else Outcome.DISCARDED
-            return VerdictRow(proposal.id, SIMULATED, outcome, proposal.label, now())
-
-        if isinstance(reference, Finding):
-            seen = review_finding(rng, shown, reference, asked)
-            judge_finding(workspace, photo, verdict(is_right(seen, reference)), seen)
-            boxed = seen != shown
-        else:
-            result = review(rng, shown, reference, workspace.outliner(photo) if asked else None)
-            judge(workspace, photo, verdict(result.accepted), result.wounds)
-            self._clicks += result.clicks
-            boxed = result.boxed
+        shown = workspace.working_label(photo, proposal.label) if proposal.label else None
+        size, outline = working_size(photo.size), workspace.outliner(photo) if asked else None
+        look = workspace.task.simulate(np.random.default_rng(seed), size, shown, reference, outline)
+        said_empty = shown is not None and is_empty(shown)
+        answer = Answer(SIMULATED, look.accepted, look.results, size, said_empty, now())
+        record_answer(workspace, proposal, answer)
         self._looks += 1
-        if boxed:
+        self._clicks += look.clicks
+        if look.boxed:
             self._boxed.add(photo.id)
 
 

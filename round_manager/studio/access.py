@@ -10,6 +10,7 @@ from ml_backend.errors import UserError
 from ml_backend.files import write_atomically
 from round_manager.studio.client import Client, StudioDown
 from round_manager.workspace.folder import Workspace
+from round_manager.workspace.links import Links
 
 FILE = "access.json"
 
@@ -55,8 +56,8 @@ def bind(workspace: Workspace, *, move: bool = False) -> Client | None:
     """Give the review to the team's server, if one is named. Only `move` takes it from another."""
     access, client = Access.read(workspace), team_server()
     if client and (move or not access.url) and (access.external, access.url) != (True, client.url):
-        client.recent_past()  # Bind to no server that does not answer.
-        workspace.ledger.forget_studio()
+        client.server()  # Bind to no server that does not answer.
+        Links(workspace.ledger).forget()
         access.url = access.public_url = client.url
         access.external, access.backend_url = True, ""
         access.write(workspace)
@@ -79,7 +80,7 @@ def connect(workspace: Workspace) -> Client:
             f"This workspace is reviewed at {access.url}. "
             "Set LABEL_STUDIO_URL to that, and LABEL_STUDIO_API_KEY to your token."
         )
-    if not workspace.is_locked("up"):
+    if not workspace.locks.is_held("up"):
         raise StudioDown(
             "Label Studio is not running for this workspace. "
             "Start it with 'round-manager up' and try again; nothing is lost."

@@ -5,21 +5,41 @@ import re
 import ssl
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import timedelta
 from email.utils import parsedate_to_datetime
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 from urllib.parse import unquote
 
 import httpx
 
 from ml_backend.errors import UnreadablePhoto, UserError
+from round_manager.studio.marker import REVISION
 
 PAGE = 500
 MOST_FILES = 50
 MOST_PHOTO_BYTES = 250 * 2**20
 PHOTO_ROUTES = re.compile(r"/(data/upload/|data/local-files/\?|storage-data/uploaded/\?)")
+Filter: TypeAlias = tuple[str, str, str, object]
+"""A task's field, an operator, the field's type and a value, as the Data Manager has them."""
+
+
+def changed_since(moment: str | None) -> list[Filter]:
+    return [("updated_at", "greater", "Datetime", moment)] if moment else []
+
+
+@dataclass(frozen=True)
+class Server:
+    recent_past: str
+    """A moment by the server's clock that no change still under way can be dated before."""
+    revision: str | None
+    """Changes with every write. A stock server, which lacks the review middleware, has none."""
+
+    @property
+    def is_stock(self) -> bool:
+        return self.revision is None
 
 
 class StudioDown(UserError):
@@ -33,7 +53,7 @@ class Refused(UserError):
 
 
 class _Token(httpx.Auth):
-    """A legacy token is sent as it is. A personal one buys a bearer token every five minutes."""
+    """Sends a legacy token as it is. A personal one buys a bearer token every five minutes."""
 
     def __init__(self, url: str, token: str) -> None:
         self._refresh, self._token = f"{url}/api/token/refresh/", token
@@ -71,30 +91,35 @@ class Client:
         with self._send(method, path, json=body, params=query) as response:
             return json.loads(response.read() or "null")
 
-    def recent_past(self) -> str:
-        """A moment by the server's clock that no change still under way can be dated before."""
-        moment = parsedate_to_datetime(self._headers()["Date"]) - timedelta(seconds=5)
-        return moment.strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+    def server(self) -> Server:
+        with self._send("GET", "current-user/whoami") as response:
+            response.read()
+        moment = parsedate_to_datetime(response.headers["Date"]) - timedelta(seconds=5)
+        return Server(moment.strftime("%Y-%m-%dT%H:%M:%S.%fZ"), response.headers.get(REVISION))
 
-    def is_stock(self) -> bool:
-        """Whether the server runs without the review middleware."""
-        return "Wound-Rounds" not in self._headers()
+    def projects(self, include: str) -> Iterator[dict[str, Any]]:
+        seen = 0
+        for page in count(1):
+            answer = self.call("GET", "projects/", page=page, page_size=PAGE, include=include)
+            yield from answer["results"]
+            if (seen := seen + len(answer["results"])) >= answer["count"] or not answer["results"]:
+                return
 
-    def projects(self) -> Iterator[dict[str, Any]]:
-        include = "id,description,model_version,task_number"
-        return self._pages("projects/", "results", "count", include=include)
-
-    def tasks(self, project: int, include: str, changed_since: str | None = None) -> Iterator[Any]:
-        changed = {
-            "filter": "filter:tasks:updated_at",
-            "operator": "greater",
-            "type": "Datetime",
-            "value": changed_since,
-        }
-        filters = {"conjunction": "and", "items": [changed] if changed_since else []}
-        query = json.dumps({"filters": filters, "ordering": ["tasks:id"]})
-        options = {"project": project, "fields": "all", "include": include, "query": query}
-        return self._pages("tasks/", "tasks", "total", resolve_uri="false", **options)
+    def tasks(self, project: int, include: str, *filters: Filter) -> Iterator[dict[str, Any]]:
+        """The tasks that pass all filters. Pages go by id, so no change meanwhile shifts them."""
+        last, fields = 0, "all" if "annotations" in include else "task_only"
+        options = {"project": project, "fields": fields, "include": include, "resolve_uri": "false"}
+        while True:
+            items = [
+                {"filter": f"filter:tasks:{name}", "operator": how, "type": kind, "value": value}
+                for name, how, kind, value in (("id", "greater", "Number", last), *filters)
+            ]
+            query = {"filters": {"conjunction": "and", "items": items}, "ordering": ["tasks:id"]}
+            answer = self.call("GET", "tasks/", query=json.dumps(query), page_size=PAGE, **options)
+            yield from answer["tasks"]
+            if len(answer["tasks"]) >= answer["total"] or not answer["tasks"]:
+                return
+            last = answer["tasks"][-1]["id"]
 
     def users(self) -> dict[int, str]:
         return {user["id"]: user["email"] for user in self.call("GET", "users/")}
@@ -131,20 +156,6 @@ class Client:
             raise UnreadablePhoto(
                 f"Label Studio does not serve its photo ({error.status}). Upload it again."
             ) from error
-
-    def _headers(self) -> httpx.Headers:
-        with self._send("GET", "current-user/whoami") as response:
-            response.read()
-            return response.headers
-
-    def _pages(self, path: str, items: str, total: str, **query: Any) -> Iterator[Any]:
-        seen = 0
-        for page in count(1):
-            answer = self.call("GET", path, page=page, page_size=PAGE, **query)
-            yield from answer[items]
-            seen += len(answer[items])
-            if seen >= answer[total] or not answer[items]:
-                return
 
     @contextmanager
     def _send(self, method: str, path: str, **options: Any) -> Iterator[httpx.Response]:

@@ -13,7 +13,7 @@ from typing import Any
 import httpx
 
 from ml_backend.errors import UserError
-from round_manager.children import child
+from round_manager.processes import child
 from round_manager.studio.access import Access
 from round_manager.workspace.folder import Workspace
 

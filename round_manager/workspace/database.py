@@ -19,6 +19,7 @@ class Database:
 
     @contextmanager
     def transaction(self, mode: str = "IMMEDIATE") -> Iterator[None]:
+        """Do all of the block or none of it. "DEFERRED" gives a steady view for reading."""
         if self._db.in_transaction:
             yield
             return
@@ -38,19 +39,33 @@ class Database:
         db: sqlite3.Connection = self._local.db
         return db
 
-    def _value(self, query: str, *values: object) -> Any:
-        row = self._db.execute(query, values).fetchone()
+    def execute(self, query: str, *values: object) -> sqlite3.Cursor:
+        return self._db.execute(query, values)
+
+    def value(self, query: str, *values: object) -> Any:
+        """The first cell of a query's answer, or None."""
+        row = self.execute(query, *values).fetchone()
         return row[0] if row else None
 
-    def _rows(self, kind: Any, source: str, *values: object) -> list[Any]:
-        columns = ", ".join(column.name for column in fields(kind))
-        return [kind(*row) for row in self._db.execute(f"SELECT {columns} FROM {source}", values)]
+    def column(self, query: str, *values: object) -> list[Any]:
+        return [row[0] for row in self.execute(query, *values)]
 
-    def _insert(self, table: str, row: Mapping[str, object], conflict: str = "") -> int:
+    def rows(self, kind: Any, source: str, *values: object, **decoders: Any) -> list[Any]:
+        """Instances of a dataclass, from the columns of its fields' names.
+
+        `decoders` turn the stored values of the fields that they name into the dataclass's.
+        """
+        names = [column.name for column in fields(kind)]
+        rows = [
+            list(row) for row in self.execute(f"SELECT {', '.join(names)} FROM {source}", *values)
+        ]
+        for name, decode in decoders.items():
+            index = names.index(name)
+            for row in rows:
+                row[index] = decode(row[index])
+        return [kind(*row) for row in rows]
+
+    def insert(self, table: str, row: Mapping[str, object], conflict: str = "") -> int:
+        """Add a row, and return its row id."""
         query = f"INSERT {conflict} INTO {table} ({', '.join(row)}) VALUES (:{', :'.join(row)})"
         return self._db.execute(query, row).lastrowid or 0
-
-    def _update(self, table: str, key: str, value: object, changes: Mapping[str, object]) -> None:
-        columns = ", ".join(f"{column} = ?" for column in changes)
-        query = f"UPDATE {table} SET {columns} WHERE {key} = ?"
-        self._db.execute(query, [*changes.values(), value])

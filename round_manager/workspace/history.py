@@ -1,14 +1,16 @@
-"""Where one photo stands, worked out from its proposals and verdicts alone."""
+"""Where one photo stands, worked out from its proposals, verdicts and decisions alone."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 
 from round_manager.workspace.records import (
+    Decision,
+    DecisionRow,
     Kind,
-    Method,
+    LabelRow,
     Outcome,
     PhotoRow,
     ProposalRow,
@@ -32,27 +34,34 @@ class Look:
     verdict: VerdictRow
 
     @property
-    def accepted(self) -> bool:
-        return self.verdict.outcome == Outcome.ACCEPTED
+    def accepted(self) -> LabelRow | None:
+        """The label that the reviewer accepted, if any."""
+        return self.verdict.label if self.verdict.outcome == Outcome.ACCEPTED else None
 
     @property
     def accepted_unchanged(self) -> bool:
-        return self.accepted and self.verdict.label == self.proposal.label
+        return self.accepted is not None and self.accepted == self.proposal.label
 
 
 @dataclass(frozen=True)
 class Finish:
-    label: str
+    label: LabelRow
     accepts: list[Look]
-    """Oldest first, so the first one says how the label was made."""
-
-    @property
-    def method(self) -> Method:
-        return self.accepts[0].verdict.method
+    """Oldest first."""
 
     @property
     def round(self) -> int:
-        return max(look.proposal.round for look in self.accepts)
+        return max(look.verdict.round for look in self.accepts)
+
+    @property
+    def judge(self) -> str | None:
+        """The reviewer whose ruling finished the photo, if it was disputed."""
+        return next(filter(None, (look.proposal.judge for look in self.accepts)), None)
+
+    @property
+    def reviewers(self) -> list[str]:
+        """Those who accepted it here. An import is no review."""
+        return [k.verdict.reviewer for k in self.accepts if k.proposal.kind != Kind.IMPORTED]
 
 
 @dataclass(frozen=True)
@@ -61,125 +70,163 @@ class History:
     reviewers: int
     """How many must accept a label."""
     afresh: bool = False
-    """Every round shows the photo again, and only the last round that judged it counts."""
+    """As the recipe has it."""
     proposals: list[ProposalRow] = field(default_factory=list)
     looks: list[Look] = field(default_factory=list)
-    """Oldest first, void ones included."""
+    decisions: list[DecisionRow] = field(default_factory=list)
+    """All three are oldest first, and leave nothing out."""
 
     def until(self, round_number: int) -> "History":
-        proposals = [each for each in self.proposals if each.round <= round_number]
-        looks = [look for look in self.looks if look.proposal.round <= round_number]
-        return replace(self, proposals=proposals, looks=looks)
+        """The history as it was when a round closed."""
+        return replace(
+            self,
+            proposals=[each for each in self.proposals if each.round <= round_number],
+            looks=[look for look in self.looks if look.verdict.round <= round_number],
+            decisions=[each for each in self.decisions if each.round <= round_number],
+        )
+
+    @cached_property
+    def valid(self) -> list[Look]:
+        """Each reviewer's last verdict on each proposal, of those not void or withdrawn."""
+        withdrawn = {each.verdict for each in self.decisions}
+        left = [
+            look
+            for look in self.looks
+            if look.verdict.outcome != Outcome.VOID and look.verdict.id not in withdrawn
+        ]
+        last = {(look.proposal.id, look.verdict.reviewer): look for look in left}
+        return [k for k in left if last[k.proposal.id, k.verdict.reviewer] is k]
 
     @cached_property
     def counted(self) -> list[Look]:
-        valid = [
-            look
-            for look in self.looks
-            if look.verdict.outcome != Outcome.VOID
-            and look.proposal.id > self.photo.reopened_after
-            and (look.proposal.kind != Kind.SETTLE or look.verdict.reviewer == self.photo.arbiter)
-        ]
-        since = max((look.proposal.round for look in valid), default=0) if self.afresh else 0
-        return [look for look in valid if look.proposal.round >= since]
-
-    @property
-    def in_review(self) -> bool:
-        """Whether new rounds are to show this photo."""
-        again = self.afresh and self.finish is not None and self.finish.method != Method.IMPORTED
-        return self.state == State.OPEN or (again and self.state == State.FINISHED)
-
-    @cached_property
-    def finish(self) -> Finish | None:
-        for look in reversed(self.counted):
-            if look.accepted:
-                accepts = self._accepts(look.verdict.label)
-                final = look.proposal.kind in (Kind.IMPORTED, Kind.SETTLE)
-                if accepts and (final or len(accepts) >= self.reviewers):
-                    return Finish(look.verdict.label, accepts)
-        return None
+        """The valid verdicts that decide the state: those since the photo was last reopened."""
+        first = max((each.id for each in self.proposals if each.kind == Kind.REOPENED), default=0)
+        looks = [look for look in self.valid if look.proposal.id >= first]
+        since = max((look.proposal.round for look in looks), default=0) if self.afresh else 0
+        return [look for look in looks if look.proposal.round >= since]
 
     @cached_property
     def state(self) -> State:
-        if self.photo.excluded is not None:
+        if self.exclusion is not None:
             return State.EXCLUDED
         if self.finish:
             return State.FINISHED
         return State.DISPUTED if len(self.splits) >= LASTING_DISAGREEMENT else State.OPEN
 
     @property
-    def splits(self) -> list[str]:
-        """Labels that one reviewer accepted and another did not, since the last ruling."""
-        rulings = (look.proposal.id for look in self.counted if look.proposal.kind == Kind.SETTLE)
-        ruled = max(rulings, default=0)
-        shown = dict.fromkeys(k.proposal.label for k in self.counted if k.proposal.id > ruled)
-        return [label for label in shown if label in self.rejected and self._accepts(label)]
+    def exclusion(self) -> str | None:
+        """The reason for which the photo is set aside, if it is."""
+        reasons = [each.reason for each in self.decisions if each.kind != Decision.WITHDRAW]
+        return reasons[-1] if reasons else None
 
     @cached_property
-    def rejected(self) -> set[str]:
-        """Labels that someone discarded or corrected."""
-        return {label for label, words in self._opinions.items() if None in words.values()}
+    def finish(self) -> Finish | None:
+        """The latest label that enough reviewers, a judge or an import have accepted."""
+        for look in reversed(self.counted):
+            accepts = self._accepts(look.accepted)
+            final = look.proposal.kind in (Kind.IMPORTED, Kind.SETTLE)
+            if len(accepts) >= (1 if final else self.reviewers) and (first := accepts[0].accepted):
+                return Finish(first, accepts)
+        return None
 
     @property
-    def last_accepted(self) -> str | None:
-        return next((look.verdict.label for look in reversed(self.counted) if look.accepted), None)
+    def splits(self) -> list[LabelRow]:
+        """Labels that one reviewer accepted and another did not, since the last ruling."""
+        ruled = max((k.proposal.id for k in self.counted if k.proposal.judge), default=0)
+        shown = [look.proposal.label for look in self.counted if look.proposal.id > ruled]
+        split = (
+            label for label in shown if label and self._accepts(label) and self._refused(label)
+        )
+        return list({label.digest: label for label in split}.values())
 
     @property
-    def awaiting(self) -> str | None:
-        """A label that one reviewer accepted and nobody has turned down."""
-        if self.finish:
-            return None
-        labels = (look.verdict.label for look in reversed(self.counted) if look.accepted)
-        return next((label for label in labels if label not in self.rejected), None)
+    def awaiting(self) -> LabelRow | None:
+        """A label that one reviewer accepted, nobody has turned down, and another must see."""
+        accepted = (look.accepted for look in reversed(self.counted) if look.accepted)
+        return None if self.finish else next((a for a in accepted if not self._refused(a)), None)
 
-    def heard(self, proposal: ProposalRow) -> set[str]:
-        """Reviewers who have answered a proposal, or judged the label that it shows again."""
-        repeated = proposal.kind in (Kind.UNSEEN, Kind.SECOND_OPINION)
-        earlier = set(self._opinions[proposal.label]) if repeated else set()
-        return earlier | {verdict.reviewer for verdict in self.answers(proposal)}
+    @property
+    def rejected(self) -> list[LabelRow]:
+        """Labels that someone discarded or corrected, also before the photo was reopened."""
+        seen = (label for k in self.valid for label in (k.proposal.label, k.verdict.label) if label)
+        words = _opinions(self.valid)
+        return list({a.digest: a for a in seen if None in words[a.digest].values()}.values())
 
-    def answers(self, proposal: ProposalRow) -> list[VerdictRow]:
-        return [look.verdict for look in self.looks if look.proposal.id == proposal.id]
+    @property
+    def in_review(self) -> bool:
+        """Whether new rounds are to show this photo."""
+        again = self.afresh and self.finish is not None and bool(self.finish.reviewers)
+        return self.state == State.OPEN or (again and self.state == State.FINISHED)
+
+    @cached_property
+    def offer(self) -> ProposalRow | None:
+        """The latest proposal for the reviewers, unless it is of a withdrawn correction."""
+        for each in reversed(self.proposals):
+            stale = each.kind == Kind.SECOND_OPINION and not self._accepts(each.label)
+            if not stale and each.kind not in (Kind.IMPORTED, Kind.UPLOADED, Kind.SETTLE):
+                return each
+        return None
+
+    @property
+    def hearing(self) -> ProposalRow | None:
+        """The latest proposal for a judge."""
+        return next((each for each in reversed(self.proposals) if each.judge), None)
 
     @cached_property
     def waiting(self) -> ProposalRow | None:
         """The proposal that still needs a verdict."""
-        if not self.proposals or not (self.in_review or self.state == State.DISPUTED):
-            return None
-        last = self.proposals[-1]
-        if last.kind == Kind.HELD or (self.state == State.DISPUTED) != (last.kind == Kind.SETTLE):
-            return None
-        wanted = 1 if last.kind == Kind.SETTLE else self.reviewers
-        return last if len(self.heard(last)) < wanted else None
+        if self.state == State.DISPUTED:
+            return self.hearing if self.hearing and self.wanted(self.hearing) else None
+        offer = self.offer if self.in_review else None
+        return offer if offer and offer.kind != Kind.HELD and self.wanted(offer) else None
 
-    def follow_up(self, round_number: int) -> ProposalRow | None:
-        """What the verdicts so far call for in this round, with no model's help."""
-        if not self.proposals or (self.waiting and self.waiting.round == round_number):
+    @property
+    def due_after(self) -> int | None:
+        """The round after which the photo needs a new proposal from a model, if it ever does."""
+        if not self.in_review or self.awaiting:
             return None
-        last = replace(self.proposals[-1], round=round_number, task=None)
-        if self.state == State.DISPUTED and self.photo.arbiter:
-            return replace(last, label=self.splits[-1], kind=Kind.SETTLE)
-        if not self.in_review:
-            return None
-        void = any(verdict.outcome == Outcome.VOID for verdict in self.answers(last))
-        if void and last.kind != Kind.SETTLE and self.proposals[-1].round == round_number:
-            return replace(last, kind=Kind.UNSEEN)
-        if self.awaiting:
-            return replace(last, label=self.awaiting, kind=Kind.SECOND_OPINION)
-        return None
+        if not self.offer:
+            return -1
+        if self.offer.kind in (Kind.REOPENED, Kind.OUTLINED) and not self.heard(self.offer):
+            return None  # A person's work waits for a person, however many rounds go by.
+        rounds = [look.verdict.round for look in self.valid] + [d.round for d in self.decisions]
+        return max([self.proposals[-1].round, *rounds])
+
+    def is_due(self, round_number: int) -> bool:
+        return self.due_after is not None and self.due_after < round_number
+
+    def heard(self, proposal: ProposalRow) -> set[str]:
+        """Reviewers who have answered a proposal, or judged the label that it shows again."""
+        heard = {look.verdict.reviewer for look in self.valid if look.proposal.id == proposal.id}
+        if proposal.kind == Kind.SECOND_OPINION and proposal.label:
+            heard.update(self._opinions[proposal.label.digest])
+        return heard
+
+    def wanted(self, proposal: ProposalRow) -> int:
+        """How many more verdicts a proposal needs."""
+        return max((1 if proposal.judge else self.reviewers) - len(self.heard(proposal)), 0)
 
     @cached_property
     def _opinions(self) -> dict[str, dict[str, Look | None]]:
-        """For each label, each reviewer's last word: their accept, or None."""
-        opinions: dict[str, dict[str, Look | None]] = defaultdict(dict)
-        for look in self.counted:
-            opinions[look.proposal.label][look.verdict.reviewer] = None
-            opinions[look.verdict.label][look.verdict.reviewer] = look if look.accepted else None
-        return opinions
+        return _opinions(self.counted)
 
-    def _accepts(self, label: str) -> list[Look]:
-        accepts = [look for look in self._opinions[label].values() if look]
-        return sorted(accepts, key=lambda look: look.verdict.at)
+    def _accepts(self, label: LabelRow | None) -> list[Look]:
+        words = self._opinions[label.digest].values() if label else ()
+        return sorted(filter(None, words), key=lambda look: look.verdict.at)
+
+    def _refused(self, label: LabelRow) -> bool:
+        return None in self._opinions[label.digest].values()
+
+
+def _opinions(looks: Sequence[Look]) -> dict[str, dict[str, Look | None]]:
+    """For each label's digest, each reviewer's last word: their accept, or None."""
+    opinions: dict[str, dict[str, Look | None]] = defaultdict(dict)
+    for look in looks:
+        for label in filter(None, (look.proposal.label, look.verdict.label)):
+            opinions[label.digest][look.verdict.reviewer] = None
+        if look.accepted:
+            opinions[look.accepted.digest][look.verdict.reviewer] = look
+    return opinions
 
 
 def finished_labels(histories: Iterable[History]) -> dict[PhotoRow, Finish]:

@@ -1,29 +1,27 @@
 """Bring photos, and any labels that they already have, into a workspace."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, astuple, dataclass, replace
 from pathlib import Path, PurePosixPath
 
-from label_config.configs import Task
-from label_config.labels import Finding, Label, as_mask
+from label_config.labels import Label, encode_label, regions_of, resize_label
 from label_config.shapes import Prompt, union
+from ml_backend.datasets.sources import Reader
 from ml_backend.errors import UnreadablePhoto
 from ml_backend.files import write_atomically
-from ml_backend.parallel import in_parallel
-from ml_backend.photos.details import Details
+from ml_backend.photos.duplicates import thumbnail
 from ml_backend.photos.folders import folded
-from ml_backend.photos.likeness import thumbnail
-from ml_backend.photos.reading import content_hash, encode_jpeg, read_photo, working_size
-from ml_backend.photos.sources import Reader
-from ml_backend.progress import Track
+from ml_backend.photos.pictures import content_hash, encode_jpeg, read_photo, working_size
+from ml_backend.progress import Say, Track
+from ml_backend.threads import in_parallel
+from round_manager.sheets.details import Details
 from round_manager.workspace.folder import Workspace
-from round_manager.workspace.ledger import Ledger
+from round_manager.workspace.ledger import Ledger, digest_of
 from round_manager.workspace.records import (
     Kind,
     Method,
     Outcome,
     PhotoRow,
-    ProposalRow,
     VerdictRow,
     now,
 )
@@ -59,10 +57,10 @@ def add_photos(
     photos: Mapping[str, Path],
     labels: Mapping[str, Reader],
     track: Track,
-    warn: Callable[[str], None],
+    warn: Say,
     details: Mapping[str, Details] | None = None,
 ) -> Intake:
-    """A file that cannot be used is named through `warn`, and the rest go on."""
+    """Copy photos in. A file that cannot be used is named through `warn`, and the rest go on."""
 
     def copy_in(name: str) -> tuple[str, Copied | UnreadablePhoto]:
         try:
@@ -103,45 +101,45 @@ def copy_photo(workspace: Workspace, name: str, path: Path) -> Copied:
 
 
 def enter_photo(ledger: Ledger, copied: Copied) -> tuple[PhotoRow, bool]:
-    """The photo's row, and whether it is new."""
+    """Enter a copied photo in the ledger. Returns its row, and whether it is new."""
     name, photo = copied.row.name, copied.row.id
     with ledger.transaction():
         if ledger.photo_at(folded(name)) not in (None, photo):
             name = str(PurePosixPath(name).with_stem(f"{PurePosixPath(name).stem}-{photo[:8]}"))
         known, row = ledger.photo(photo), replace(copied.row, name=name)
-        ledger.add_photo(row, copied.thumbnail)
+        if not known:
+            ledger.add_photo(row, copied.thumbnail)
         ledger.add_path(folded(name), name, photo)
     return known or row, not known
 
 
 def import_label(workspace: Workspace, row: PhotoRow, label: Label, by: str = "imported") -> None:
-    """A label that exists already finishes its photo. Boxes around wounds only guide a proposal."""
-    ledger, kind = workspace.ledger, Kind.IMPORTED
-    if workspace.task == Task.WOUND and isinstance(label, Finding) and label.ulcer:
-        if ledger.histories(row.id)[row.id].looks:
+    """Finish a photo with a label from elsewhere. Boxes around wounds only guide a proposal."""
+    ledger, adopted = workspace.ledger, workspace.task.adopt(label)
+    kind, method, model = Kind.IMPORTED, Method.IMPORTED, None
+    if adopted is None:
+        if ledger.history(row.id).looks:
             return
         size, outline = working_size(row.size), workspace.outliner(row)
-        boxes = (box.scaled(size[0] / row.width, size[1] / row.height) for box in label.boxes)
-        label, kind = union((outline(Prompt(box)) for box in boxes), size), Kind.OUTLINED
-    elif workspace.task == Task.WOUND:
-        label = as_mask(label)
-    elif not isinstance(label, Finding):
-        label = Finding.of_mask(label)
-    with ledger.transaction():
-        stored, history = ledger.store_label(label), ledger.histories(row.id)[row.id]
-        earlier = [each.label for each in history.proposals if each.kind == kind]
-        # The same file again must not undo what a reviewer has done with the photo since.
-        if earlier[-1:] == [stored]:
+        boxes = (region.box for region in regions_of(resize_label(label, size)))
+        adopted = union((outline(Prompt(box)) for box in boxes), size)
+        kind, method, model = Kind.OUTLINED, Method.BOXED, ledger.current_round().model
+        if not adopted.any():  # It would be shown as "no wound", which the boxes deny.
             return
-        number = ledger.current_round().number
-        proposal = ledger.add_proposal(ProposalRow(row.id, number, stored, kind))
+    content = encode_label(adopted)
+    with ledger.transaction():
+        earlier = [p.label for p in ledger.history(row.id).proposals if p.kind == kind and p.label]
+        # The same file again must not undo what a reviewer has done with the photo since.
+        if earlier and earlier[-1].digest == digest_of(content):
+            return
+        stored = ledger.add_label(row.id, content, method, by, model)
+        proposal = ledger.add_proposal(row.id, kind, stored)
         if kind == Kind.IMPORTED:
-            verdict = VerdictRow(proposal, by, Outcome.ACCEPTED, stored, now(), Method.IMPORTED)
-            ledger.record_verdict(verdict)
+            ledger.add_verdict(row.id, VerdictRow(proposal.id, by, Outcome.ACCEPTED, stored, now()))
 
 
-def _describe(ledger: Ledger, row: PhotoRow, new: Details, warn: Callable[[str], None]) -> None:
-    """An empty cell leaves what an earlier sheet said."""
+def _describe(ledger: Ledger, row: PhotoRow, new: Details, warn: Say) -> None:
+    """Store a photo's details. An empty cell leaves what an earlier sheet said."""
     old = ledger.details(row.id).get(row.id, Details())
     if old.patient and new.patient not in (None, old.patient):
         warn(f"{row.name} was of patient {old.patient}, and is now of {new.patient}.")

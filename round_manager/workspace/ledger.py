@@ -1,218 +1,184 @@
-"""The SQLite file that holds photos, rounds, proposals and verdicts."""
+"""The workspace's record of rounds, labels, proposals, verdicts and decisions."""
 
 import hashlib
-from collections.abc import Iterable
-from dataclasses import asdict
-from pathlib import Path
+import json
+from dataclasses import asdict, astuple, replace
+from functools import cached_property
 from typing import Any
 
-from label_config.labels import Label, decode_label, encode_label
-from ml_backend.errors import UserError
-from ml_backend.models.recipes import Recipe
-from ml_backend.photos.details import Details
-from round_manager.workspace.database import Database
-from round_manager.workspace.history import History, Look
+from label_config.edits import Action, Gesture
+from label_config.labels import Label, decode_label
+from round_manager.workspace.catalogue import Catalogue
+from round_manager.workspace.history import History, Look, State
 from round_manager.workspace.records import (
+    Decision,
+    DecisionRow,
+    Kind,
+    LabelRow,
+    Method,
     PhotoRow,
     ProposalRow,
     RoundRow,
     Settings,
-    SourceRow,
     VerdictRow,
+    now,
 )
 
-FORMAT = 1
-SCHEMA = """
-CREATE TABLE settings (json TEXT NOT NULL);
-CREATE TABLE photos (
-    id TEXT PRIMARY KEY, name TEXT NOT NULL, width INTEGER NOT NULL, height INTEGER NOT NULL,
-    excluded TEXT, arbiter TEXT, reopened_after INTEGER NOT NULL, thumbnail BLOB NOT NULL);
-CREATE TABLE paths (
-    folded TEXT PRIMARY KEY, name TEXT NOT NULL,
-    photo TEXT NOT NULL REFERENCES photos ON DELETE CASCADE);
-CREATE TABLE details (
-    photo TEXT PRIMARY KEY REFERENCES photos ON DELETE CASCADE, patient TEXT, wound TEXT,
-    species TEXT, date TEXT, pixels_per_cm REAL);
-CREATE TABLE labels (id TEXT PRIMARY KEY, content BLOB NOT NULL);
-CREATE TABLE rounds (
-    number INTEGER PRIMARY KEY, model TEXT NOT NULL, opened_at TEXT NOT NULL,
-    trained_on TEXT NOT NULL, training INTEGER NOT NULL, validation INTEGER NOT NULL,
-    figures TEXT NOT NULL, note TEXT NOT NULL, collected_to TEXT);
-CREATE TABLE proposals (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, photo TEXT NOT NULL REFERENCES photos ON DELETE CASCADE,
-    round INTEGER NOT NULL REFERENCES rounds, label TEXT NOT NULL REFERENCES labels,
-    kind TEXT NOT NULL, score REAL NOT NULL, task INTEGER);
-CREATE TABLE verdicts (
-    proposal INTEGER NOT NULL REFERENCES proposals ON DELETE CASCADE, reviewer TEXT NOT NULL,
-    outcome TEXT NOT NULL, label TEXT NOT NULL REFERENCES labels, at TEXT NOT NULL,
-    method TEXT NOT NULL, clicks INTEGER NOT NULL, seconds REAL NOT NULL,
-    PRIMARY KEY (proposal, reviewer));
-CREATE TABLE removed (photo TEXT PRIMARY KEY, purged INTEGER NOT NULL);
-CREATE TABLE sources (
-    task INTEGER PRIMARY KEY, project INTEGER NOT NULL, photo TEXT NOT NULL, stamp TEXT NOT NULL);
-CREATE INDEX proposals_by_photo ON proposals (photo);
-CREATE INDEX paths_by_photo ON paths (photo)
-"""
+
+def digest_of(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:32]
 
 
-class Ledger(Database):
-    def __init__(self, path: Path, new: Settings | None = None) -> None:
-        """Open the ledger, first creating it with the settings `new` if it is empty."""
-        super().__init__(path)
-        if new:
-            with self.transaction():
-                if not self._value("PRAGMA user_version"):
-                    for statement in SCHEMA.split(";"):
-                        self._db.execute(statement)
-                    self._insert("settings", {"json": new.model_dump_json()})
-                    self._db.execute(f"PRAGMA user_version = {FORMAT}")
-        if self._value("PRAGMA user_version") > FORMAT:
-            raise UserError(f"{path.parent} comes from a newer Wound Rounds. Upgrade to open it.")
+class Ledger(Catalogue):
+    """Each addition to a photo's history also updates its standing, in one transaction."""
 
     def settings(self) -> Settings:
-        return Settings.model_validate_json(self._value("SELECT json FROM settings"))
+        return Settings.model_validate_json(self.value("SELECT json FROM settings"))
 
     def change_settings(self, **changes: Any) -> None:
         with self.transaction():
             changed = self.settings().model_copy(update=changes)
-            self._db.execute("UPDATE settings SET json = ?", [changed.model_dump_json()])
-
-    def add_photo(self, photo: PhotoRow, thumbnail: bytes) -> None:
-        self._insert("photos", {**asdict(photo), "thumbnail": thumbnail}, "OR IGNORE")
-
-    def add_path(self, folded: str, name: str, photo: str) -> None:
-        self._insert("paths", {"folded": folded, "name": name, "photo": photo}, "OR IGNORE")
-
-    def photo(self, photo: str) -> PhotoRow | None:
-        return next(iter(self._rows(PhotoRow, "photos WHERE id = ?", photo)), None)
-
-    def photo_at(self, folded: str) -> str | None:
-        found: str | None = self._value("SELECT photo FROM paths WHERE folded = ?", folded)
-        return found
-
-    def paths(self) -> dict[str, str]:
-        """Every name that a photo was added under, and the photo's id."""
-        return dict(self._db.execute("SELECT name, photo FROM paths ORDER BY rowid"))
-
-    def thumbnails(self) -> dict[str, bytes]:
-        return dict(self._db.execute("SELECT id, thumbnail FROM photos"))
-
-    def details(self, photo: str | None = None) -> dict[str, Details]:
-        """Every photo's, or one photo's."""
-        where, values = ("WHERE photo = ?", [photo]) if photo else ("", [])
-        rows = self._db.execute(f"SELECT * FROM details {where}", values)
-        return {photo: Details(*values) for photo, *values in rows}
-
-    def set_details(self, photo: str, details: Details) -> None:
-        self._insert("details", {"photo": photo, **asdict(details)}, "OR REPLACE")
-
-    def change_photo(self, photo: str, **changes: str | int | None) -> None:
-        self._update("photos", "id", photo, changes)
-
-    def is_removed(self, photo: str) -> bool:
-        return bool(self._value("SELECT 1 FROM removed WHERE photo = ?", photo))
-
-    def remove_photo(self, photo: str) -> None:
-        """Only its hash stays, so that the same file is not taken in again by mistake."""
-        with self.transaction():
-            self._insert("removed", {"photo": photo, "purged": False}, "OR REPLACE")
-            self._db.execute("DELETE FROM photos WHERE id = ?", [photo])
-
-    def drop_unused_labels(self) -> None:
-        used = "SELECT label FROM proposals UNION SELECT label FROM verdicts"
-        self._db.execute(f"DELETE FROM labels WHERE id NOT IN ({used})")
-
-    def unpurged(self) -> set[str]:
-        """Removed photos that Label Studio may still have."""
-        return {
-            photo for (photo,) in self._db.execute("SELECT photo FROM removed WHERE NOT purged")
-        }
-
-    def mark_purged(self, photo: str) -> None:
-        self._update("removed", "photo", photo, {"purged": True})
-
-    def allow_again(self, photo: str) -> None:
-        self._db.execute("DELETE FROM removed WHERE photo = ?", [photo])
-
-    def sources(self) -> dict[int, SourceRow]:
-        """By task."""
-        return {row.task: row for row in self._rows(SourceRow, "sources")}
-
-    def record_source(self, source: SourceRow) -> None:
-        self._insert("sources", asdict(source), "OR REPLACE")
-
-    def forget_studio(self) -> None:
-        """Drop what was known of one Label Studio's tasks, on moving to another."""
-        with self.transaction():
-            self._db.execute("UPDATE proposals SET task = NULL")
-            self._db.execute("UPDATE rounds SET collected_to = NULL")
-            self._db.execute("DELETE FROM sources")
-            self.change_settings(adopted={})
-
-    def store_label(self, label: Label) -> str:
-        """Equal labels get equal ids."""
-        return self.store_encoded(encode_label(label))
-
-    def store_encoded(self, content: bytes) -> str:
-        label = hashlib.sha256(content).hexdigest()[:32]
-        if not self._value("SELECT 1 FROM labels WHERE id = ?", label):
-            self._insert("labels", {"id": label, "content": content}, "OR IGNORE")
-        return label
-
-    def label(self, label: str) -> Label:
-        return decode_label(self._value("SELECT content FROM labels WHERE id = ?", label))
+            self.execute("UPDATE settings SET json = ?", changed.model_dump_json())
 
     def rounds(self) -> list[RoundRow]:
-        rounds: list[RoundRow] = self._rows(RoundRow, "rounds ORDER BY number")
-        return rounds
+        return self.rows(RoundRow, "rounds ORDER BY number")
 
     def current_round(self) -> RoundRow:
-        return self.rounds()[-1]
+        return self.rows(RoundRow, "rounds ORDER BY number DESC LIMIT 1")[0]
 
     def add_round(self, row: RoundRow) -> None:
-        self._insert("rounds", asdict(row))
+        self.insert("rounds", asdict(row))
 
-    def mark_collected(self, round_number: int, until: str) -> None:
-        self._update("rounds", "number", round_number, {"collected_to": until})
-
-    def add_proposal(self, proposal: ProposalRow) -> int:
-        return self._insert("proposals", {**asdict(proposal), "id": None})
-
-    def proposal(self, proposal: object) -> ProposalRow | None:
-        """The proposal with this id, which may be anything that a task's data holds."""
-        return next(iter(self._rows(ProposalRow, "proposals WHERE id = ?", str(proposal))), None)
-
-    def set_tasks(self, tasks: Iterable[tuple[int, int | None]]) -> None:
-        """Record which Label Studio task shows each proposal."""
+    def add_photo(self, photo: PhotoRow, thumbnail: bytes) -> None:
         with self.transaction():
-            for proposal, task in tasks:
-                self._update("proposals", "id", proposal, {"task": task})
+            super().add_photo(photo, thumbnail)
+            self.update_standing(photo.id)
 
-    def verdict_time(self, proposal: int, reviewer: str) -> str | None:
-        query = "SELECT at FROM verdicts WHERE proposal = ? AND reviewer = ?"
-        at: str | None = self._value(query, proposal, reviewer)
-        return at
+    def add_label(
+        self, photo: str, content: bytes, method: Method, author: str | None, model: str | None
+    ) -> LabelRow:
+        """Store an encoded label that has just been made, with its provenance."""
+        row = LabelRow(0, digest_of(content), method, author, model)
+        stored = {**asdict(row), "id": None, "photo": photo, "content": content}
+        return replace(row, id=self.insert("labels", stored))
 
-    def record_verdict(self, verdict: VerdictRow) -> None:
-        """A reviewer's verdict on a proposal replaces their earlier one."""
-        self._insert("verdicts", asdict(verdict), "OR REPLACE")
+    def label(self, row: LabelRow) -> Label:
+        return decode_label(self.value("SELECT content FROM labels WHERE id = ?", row.id))
 
-    def histories(self, photo: str | None = None) -> dict[str, History]:
-        """Every photo's history, or one photo's, in the order in which they were added."""
-        one = [photo] if photo else []
-        by_id, by_photo = ("WHERE id = ?", "WHERE photo = ?") if photo else ("", "")
-        joined = "verdicts WHERE proposal IN (SELECT id FROM proposals {}) ORDER BY at"
+    def add_proposal(
+        self,
+        photo: str,
+        kind: Kind,
+        label: LabelRow | None,
+        *,
+        score: float = 0.0,
+        judge: str | None = None,
+        model: str | None = None,
+    ) -> ProposalRow:
+        """Add a proposal to the open round. Only a bare one needs `model`."""
+        model = label.model if label else model
+        facts = {"kind": kind, "model": model, "score": score, "judge": judge}
+        number, round_number = self._append("proposals", photo, label=label and label.id, **facts)
+        return ProposalRow(number, photo, round_number, kind, label, model, score, judge)
+
+    def add_verdict(self, photo: str, verdict: VerdictRow) -> VerdictRow:
+        """Add a verdict. It takes the place of its reviewer's earlier ones on that proposal."""
+        facts = {k: v for k, v in vars(verdict).items() if k not in ("id", "round")}
+        facts["label"] = verdict.label and verdict.label.id
+        facts["gestures"] = json.dumps([astuple(each) for each in verdict.gestures])
+        number, round_number = self._append("verdicts", photo, **facts)
+        return replace(verdict, id=number, round=round_number)
+
+    def add_decision(
+        self, photo: str, kind: Decision, *, reason: str | None = None, verdict: int | None = None
+    ) -> None:
+        self._append("decisions", photo, kind=kind, at=now(), reason=reason, verdict=verdict)
+
+    def proposal(self, photo: object, proposal: object) -> ProposalRow | None:
+        """The proposal that a task's data names, if it is one of that photo's."""
+        history = self._histories(str(photo)).get(str(photo))
+        return next((p for p in history.proposals if p.id == proposal), None) if history else None
+
+    def history(self, photo: str) -> History:
+        return self._histories(photo)[photo]
+
+    def histories(self) -> list[History]:
+        """Every photo's history, in the order in which the photos were added."""
+        return list(self._histories(None).values())
+
+    def update_standing(self, photo: str) -> None:
+        """Index where a photo stands, and mark it as changed. A correction is passed on first."""
+        with self.transaction():
+            if not (history := self._histories(photo).get(photo)):
+                return
+            if history.in_review and history.awaiting and not history.waiting:
+                self.add_proposal(photo, Kind.SECOND_OPINION, history.awaiting)
+                return
+            waiting = history.waiting and history.waiting.id
+            standing = {"state": history.state, "waiting": waiting, "due_after": history.due_after}
+            self.insert("standings", {"photo": photo, **standing}, "OR REPLACE")
+
+    def revision(self) -> int:
+        """A number that grows with every change to a photo's standing."""
+        return self.value("SELECT seq FROM sqlite_sequence WHERE name = 'standings'") or 0
+
+    def changed_since(self, revision: int) -> dict[str, State]:
+        return dict(self.execute("SELECT photo, state FROM standings WHERE revision > ?", revision))
+
+    def due(self, round_number: int, most: int | None = None) -> list[str]:
+        """The photos that need a model's proposal in this round, oldest first."""
+        query = """SELECT photo FROM standings CROSS JOIN photos ON id = photo
+            WHERE due_after < ? ORDER BY photos.rowid LIMIT ?"""
+        return self.column(query, round_number, most or -1)
+
+    def photos_in(self, state: State) -> list[str]:
+        return self.column("SELECT photo FROM standings WHERE state = ?", state)
+
+    def likely_failures(self, most: int) -> list[str]:
+        """Waiting photos: those that ask for a box, then those with the lowest score."""
+        query = """SELECT standings.photo FROM standings JOIN proposals ON id = waiting
+            ORDER BY IIF(kind = ?, -1, score), id LIMIT ?"""
+        return self.column(query, Kind.BOX, most)
+
+    @cached_property
+    def _rules(self) -> tuple[int, bool]:
+        """The settings that a history depends on. They are fixed when the ledger is made."""
+        return self.settings().reviewers, self.settings().recipe.afresh
+
+    def _append(self, table: str, photo: str, **facts: object) -> tuple[int, int]:
+        """Add a row to a photo's history in the open round. Returns its id, and that round."""
+        with self.transaction():
+            round_number = self.value("SELECT MAX(number) FROM rounds")
+            number = self.insert(table, {"photo": photo, "round": round_number, **facts})
+            self.update_standing(photo)
+        return number, round_number
+
+    def _histories(self, photo: str | None) -> dict[str, History]:
+        one = [] if photo is None else [photo]
+        by_id, where = ("WHERE id = ?", "WHERE photo = ?") if one else ("", "")
         with self.transaction("DEFERRED"):
-            settings = self.settings()
-            photos = self._rows(PhotoRow, f"photos {by_id} ORDER BY rowid", *one)
-            proposals = self._rows(ProposalRow, f"proposals {by_photo} ORDER BY id", *one)
-            verdicts = self._rows(VerdictRow, joined.format(by_photo), *one)
-        afresh = settings.recipe == Recipe.PAPER
-        histories = {row.id: History(row, settings.reviewers, afresh) for row in photos}
+            photos = self.rows(PhotoRow, f"photos {by_id} ORDER BY rowid", *one)
+            label = {row.id: row for row in self.rows(LabelRow, f"labels {where}", *one)}.get
+            proposals = self.rows(ProposalRow, f"proposals {where} ORDER BY id", *one, label=label)
+            verdicts = self.rows(
+                VerdictRow,
+                f"verdicts {where} ORDER BY at, id",
+                *one,
+                label=label,
+                gestures=_gestures,
+            )
+            decisions = self.rows(DecisionRow, f"decisions {where} ORDER BY id", *one)
+        histories = {row.id: History(row, *self._rules) for row in photos}
         numbered = {row.id: row for row in proposals}
         for proposal in proposals:
             histories[proposal.photo].proposals.append(proposal)
         for verdict in verdicts:
             proposal = numbered[verdict.proposal]
             histories[proposal.photo].looks.append(Look(proposal, verdict))
+        for decision in decisions:
+            histories[decision.photo].decisions.append(decision)
         return histories
+
+
+def _gestures(stored: str) -> tuple[Gesture, ...]:
+    return tuple(Gesture(Action(action), tuple(place)) for action, place in json.loads(stored))

@@ -6,7 +6,8 @@ from enum import StrEnum
 
 from pydantic import BaseModel
 
-from label_config.configs import Task
+from label_config.configs import TaskName
+from label_config.edits import Gesture
 from label_config.shapes import Size
 from ml_backend.models.recipes import Recipe
 
@@ -24,7 +25,7 @@ class Settings(BaseModel):
     """Marks this workspace's projects in Label Studio."""
     base: str
     """The version of the model that every retrain starts from."""
-    task: Task = Task.WOUND
+    task: TaskName = TaskName.WOUND
     recipe: Recipe = Recipe.FAST
     epochs: int | None = None
     reviewers: int = 1
@@ -40,32 +41,45 @@ class Kind(StrEnum):
 
     REVIEW = "review"
     BOX = "box"
+    """As `REVIEW`, with a request for a box."""
     HELD = "held"
-    """Not shown in this round: the model has nothing new to offer."""
-    UNSEEN = "unseen"
+    """Not shown: the model has nothing new to offer."""
     SECOND_OPINION = "second opinion"
     SETTLE = "settle"
     REOPENED = "reopened"
-    IMPORTED = "imported"
+    """Accepts of earlier proposals no longer count."""
     OUTLINED = "outlined"
     """From boxes that were imported."""
+    IMPORTED = "imported"
+    """A label from elsewhere, which needs no review."""
+    UPLOADED = "uploaded"
+    """What a reviewer saw who answered a photo's upload in Label Studio."""
 
 
 class Outcome(StrEnum):
     ACCEPTED = "accepted"
     DISCARDED = "discarded"
     VOID = "void"
-    """Given too fast, or on a label that contradicts itself or does not fit the photo."""
+    """Who answered, what they saw or what they meant is in doubt."""
 
 
 class Method(StrEnum):
-    """Where a verdict's label came from."""
+    """How a label was made."""
 
     AS_PROPOSED = "as proposed"
+    CLICKED = "clicked"
     BOXED = "boxed"
     PAINTED = "painted"
     FLIPPED = "flipped"
+    CLEARED = "cleared"
     IMPORTED = "imported"
+
+
+class Decision(StrEnum):
+    EXCLUDE = "exclude"
+    INCLUDE = "include"
+    WITHDRAW = "withdraw"
+    """A verdict is taken back."""
 
 
 @dataclass(frozen=True)
@@ -75,10 +89,6 @@ class PhotoRow:
     name: str
     width: int
     height: int
-    excluded: str | None = None
-    arbiter: str | None = None
-    reopened_after: int = 0
-    """Accepts of proposals up to this id no longer count."""
 
     @property
     def size(self) -> Size:
@@ -90,26 +100,46 @@ class RoundRow:
     number: int
     model: str
     opened_at: str
+    fallback: int | None = None
+    """The round whose model a rollback returns to."""
     trained_on: str = ""
     """A hash of the base and the labels that the last retrain used."""
     training: int = 0
     validation: int = 0
+    scored: int = 0
+    """These three count photos, and are 0 unless the model was trained for this round."""
     figures: str = "{}"
-    """The retrain's scores on held-out labels, as JSON."""
+    """That model's scores, as JSON."""
     note: str = ""
-    collected_to: str | None = None
-    """Label Studio's time, up to which this round's verdicts are in the ledger."""
+
+
+@dataclass(frozen=True)
+class LabelRow:
+    """A stored label with its provenance. Whatever shows or accepts it unchanged refers to it."""
+
+    id: int
+    digest: str
+    """Equal labels have equal digests."""
+    method: Method
+    author: str | None
+    """The person who made it. None for a model's own."""
+    model: str | None
+    """The model that drew it, or the label that it was mended from."""
 
 
 @dataclass(frozen=True)
 class ProposalRow:
+    id: int
     photo: str
     round: int
-    label: str
     kind: Kind
-    score: float = 0.0
-    task: int | None = None
-    id: int = 0
+    label: LabelRow | None
+    """None for a bare photo, which says nothing about a wound."""
+    model: str | None
+    """The label's model or, for a bare photo, the one that had nothing to offer."""
+    score: float
+    judge: str | None
+    """The one reviewer who may answer a `SETTLE`."""
 
 
 @dataclass(frozen=True)
@@ -117,22 +147,28 @@ class VerdictRow:
     proposal: int
     reviewer: str
     outcome: Outcome
-    label: str
+    label: LabelRow | None
+    """What was on screen. None for a void verdict, and for a bare photo that was discarded."""
     at: str
-    method: Method = Method.AS_PROPOSED
-    clicks: int = 0
     seconds: float = 0.0
+    gestures: tuple[Gesture, ...] = ()
+    reason: str | None = None
+    """Why it is void."""
+    id: int = 0
+    round: int = 0
+    """The round that was open when the ledger took the verdict. The ledger sets these two."""
 
 
 @dataclass(frozen=True)
-class SourceRow:
-    """A task of an adopted project."""
-
-    task: int
-    project: int
+class DecisionRow:
     photo: str
-    stamp: str
-    """Names the annotation that was last imported, if any."""
+    round: int
+    kind: Decision
+    at: str
+    reason: str | None
+    """For an exclusion."""
+    verdict: int | None
+    """For a withdrawal."""
 
 
 def now() -> str:

@@ -4,8 +4,10 @@ import shutil
 from dataclasses import dataclass
 
 from ml_backend.errors import UserError
-from ml_backend.models.store import CARD, read_card
+from ml_backend.photos.pictures import content_hash
 from round_manager.workspace.folder import Workspace
+from round_manager.workspace.links import Links
+from round_manager.workspace.pseudonyms import refresh_key
 
 
 @dataclass(frozen=True)
@@ -19,7 +21,11 @@ class Removal:
 
 def remove_patient(workspace: Workspace, patient: str) -> Removal:
     ledger, busy = workspace.ledger, "A round is being prepared. Run this again when it is open."
-    with workspace.lock("round", busy), workspace.lock("proposing"), workspace.lock("sync"):
+    with (
+        workspace.locks.hold("round", busy),
+        workspace.locks.hold("proposing"),
+        workspace.locks.hold("sync"),
+    ):
         wanted, details = patient.strip().casefold(), ledger.details()
         photos = {p for p, each in details.items() if (each.patient or "").casefold() == wanted}
         if not wanted or not photos:
@@ -30,13 +36,12 @@ def remove_patient(workspace: Workspace, patient: str) -> Removal:
         with ledger.transaction():
             for photo in photos:
                 ledger.remove_photo(photo)
-            ledger.drop_unused_labels()
         erase_files(workspace)
-    cards = [read_card(path.parent) for path in sorted(workspace.models.glob(f"[!.]*/{CARD}"))]
+    cards = map(workspace.models.card, workspace.models.versions())
     models = [
         card.version for card in cards if photos.intersection(card.training.get("photos", []))
     ]
-    tasks = [row.task for row in ledger.sources().values() if row.photo in photos]
+    tasks = [row.task for row in Links(ledger).sources().values() if row.photo in photos]
     return Removal(sorted(photos), models, tasks)
 
 
@@ -46,11 +51,12 @@ def erase_files(workspace: Workspace) -> None:
     # The originals go last, so that one being there shows that the rest may be too.
     if not any(workspace.original(photo).exists() for photo in photos):
         return
-    from round_manager.exports.pseudonyms import refresh_key
-
     for pattern in ("report.html", "*.checkpoint", ".draft-*", "*/.draft-*"):
         for path in workspace.root.glob(pattern):
             path.unlink(missing_ok=True)
+    for upload in workspace.studio.glob("media/upload/*/*"):
+        if content_hash(upload) in photos:
+            upload.unlink()
     refresh_key(workspace)
     workspace.ledger.compact()
     for photo in photos:

@@ -1,80 +1,102 @@
-"""Turn what a reviewer left on screen into a verdict, and act on people's decisions."""
+"""Turn what a reviewer left on screen into a verdict. Browser and simulation both end here."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Any
 
-import numpy as np
-
-from label_config.labels import Finding, empty_label
-from label_config.results import Wound
-from label_config.shapes import union
-from ml_backend.errors import UserError
-from ml_backend.photos.reading import working_size
+from label_config.edits import Action, Edit
+from label_config.labels import encode_label, is_empty, resize_label
+from label_config.results import Result
+from label_config.rle import ResultError
+from label_config.shapes import Size
 from round_manager.workspace.folder import Workspace
-from round_manager.workspace.history import State
-from round_manager.workspace.ledger import Ledger
-from round_manager.workspace.records import Kind, Method, PhotoRow, ProposalRow, VerdictRow
+from round_manager.workspace.records import LabelRow, Method, Outcome, ProposalRow, VerdictRow
+
+METHODS = {
+    Action.CLEAR: Method.CLEARED,
+    Action.FLIP: Method.FLIPPED,
+    Action.PAINT: Method.PAINTED,
+    Action.BOX: Method.BOXED,
+    Action.ADD: Method.CLICKED,
+    Action.REMOVE: Method.CLICKED,
+}
+"""A label's method is that of the first of these among its gestures."""
 
 
-def judge(
+@dataclass(frozen=True)
+class Answer:
+    """One press of accept or discard."""
+
+    reviewer: str
+    accepts: bool
+    results: Sequence[Result]
+    size: Size
+    """Of the picture on screen."""
+    said_empty: bool
+    """Whether the screen said in words that the proposal is "no wound"."""
+    at: str
+    seconds: float = 0.0
+    doubt: str | None = None
+    """Why it cannot count, whatever it holds."""
+
+
+def record_answer(
+    workspace: Workspace, proposal: ProposalRow, answer: Answer, revised: LabelRow | None = None
+) -> VerdictRow:
+    """Add the verdict that an answer amounts to. `revised` is an earlier answer that it edits."""
+    ledger = workspace.ledger
+    verdict = VerdictRow(
+        proposal.id, answer.reviewer, Outcome.VOID, None, answer.at, answer.seconds
+    )
+    with ledger.transaction():
+        try:
+            _require_standing(workspace, proposal, answer)
+            verdict = _read(workspace, proposal, answer, verdict, revised)
+        except ResultError as error:
+            verdict = replace(verdict, reason=str(error))
+        return ledger.add_verdict(proposal.photo, verdict)
+
+
+def _require_standing(workspace: Workspace, proposal: ProposalRow, answer: Answer) -> None:
+    if answer.doubt:
+        raise ResultError(answer.doubt)
+    hearing = workspace.ledger.history(proposal.photo).hearing if proposal.judge else None
+    if hearing and not hearing.judge == proposal.judge == answer.reviewer:
+        raise ResultError(f"only {hearing.judge} may settle it")
+
+
+def _read(
     workspace: Workspace,
-    photo: PhotoRow,
+    proposal: ProposalRow,
+    answer: Answer,
     blank: VerdictRow,
-    wounds: Sequence[Wound],
-) -> None:
-    """Record `blank`, a verdict on the proposal's own mask, with the mask that was on screen."""
-    mask = union((wound.mask for wound in wounds), working_size(photo.size))
-    prompts = [wound.prompt for wound in wounds if wound.prompt]
-    if not np.array_equal(mask, workspace.working_label(photo, blank.label)):
-        by_brush = not prompts or any(wound.painted for wound in wounds)
-        blank = replace(
-            blank,
-            label=workspace.ledger.store_label(mask),
-            method=Method.PAINTED if by_brush else Method.BOXED,
-            clicks=sum(len(prompt.clicks) for prompt in prompts),
-        )
-    workspace.ledger.record_verdict(blank)
+    revised: LabelRow | None,
+) -> VerdictRow:
+    ledger, task = workspace.ledger, workspace.task
+    known = {
+        row: resize_label(ledger.label(row), answer.size)
+        for row in filter(None, (proposal.label, revised))
+    }
+    opened = known[proposal.label] if proposal.label else None
+    discard = replace(blank, outcome=Outcome.DISCARDED, label=proposal.label)
+    try:
+        edit = task.read_edit(answer.results, answer.size, opened, answer.said_empty)
+    except ResultError:
+        if answer.accepts:
+            raise
+        return discard
+    if not answer.accepts and is_empty(edit.label):
+        return discard
+    same = (row for row, label in known.items() if task.same(label, edit.label))
+    label = next(same, None) or _store(workspace, proposal, answer.reviewer, edit)
+    outcome = Outcome.ACCEPTED if answer.accepts else Outcome.DISCARDED
+    return replace(blank, outcome=outcome, label=label, gestures=tuple(edit.gestures))
 
 
-def judge_finding(workspace: Workspace, photo: PhotoRow, blank: VerdictRow, seen: Finding) -> None:
-    """As `judge`, with the diagnosis and boxes that were on screen."""
-    if seen != (proposed := workspace.working_label(photo, blank.label)):
-        method = Method.BOXED if seen.ulcer == proposed.ulcer else Method.FLIPPED
-        blank = replace(blank, label=workspace.ledger.store_label(seen), method=method)
-    workspace.ledger.record_verdict(blank)
-
-
-def follow_up(ledger: Ledger) -> None:
-    """Queue unseen photos again, and pass corrections and disputes on to the next reviewer."""
-    with ledger.transaction():
-        number = ledger.current_round().number
-        for history in ledger.histories().values():
-            if proposal := history.follow_up(number):
-                ledger.add_proposal(proposal)
-
-
-def reopen(ledger: Ledger, photo: str) -> None:
-    """Undo every accept and any exclusion, and show the photo again in the open round."""
-    with ledger.transaction():
-        history = ledger.histories(photo)[photo]
-        if history.waiting and not history.last_accepted:
-            raise UserError(f"{history.photo.name} is already waiting for review.")
-        last = history.proposals[-1].id if history.proposals else 0
-        ledger.change_photo(photo, excluded=None, arbiter=None, reopened_after=last)
-        label, kind = (
-            history.finish.label if history.finish else history.last_accepted,
-            Kind.REOPENED,
-        )
-        if label is None:
-            bare = empty_label(ledger.settings().task, working_size(history.photo.size))
-            label, kind = ledger.store_label(bare), Kind.BOX
-        ledger.add_proposal(ProposalRow(photo, ledger.current_round().number, label, kind))
-
-
-def name_arbiter(ledger: Ledger, reviewer: str) -> int:
-    """Give the last word on every disputed photo to one reviewer. Returns how many there are."""
-    with ledger.transaction():
-        disputed = [each for each in ledger.histories().values() if each.state == State.DISPUTED]
-        for history in disputed:
-            ledger.change_photo(history.photo.id, arbiter=reviewer)
-    return len(disputed)
+def _store(workspace: Workspace, proposal: ProposalRow, author: str, edit: Edit[Any]) -> LabelRow:
+    """Store a label that a reviewer has made, with how they made it."""
+    ledger, actions = workspace.ledger, {gesture.action for gesture in edit.gestures}
+    method = next((METHODS[action] for action in METHODS if action in actions), Method.PAINTED)
+    prompted = workspace.task.has_masks and actions & {Action.BOX, Action.ADD}
+    model = proposal.model or (ledger.current_round().model if prompted else None)
+    return ledger.add_label(proposal.photo, encode_label(edit.label), method, author, model)

@@ -3,11 +3,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from label_config.labels import Finding, decode_label, encode_label, names_a_wound, names_health
+from label_config.labels import Finding, decode_label, encode_label
 from label_config.layout import Layout, LayoutError
 from label_config.results import read_box, read_finding, write_label
 from label_config.rle import ResultError
 from label_config.shapes import Box
+from label_config.vocabulary import folder_says_ulcer, names_a_wound, names_health
 from ml_backend.models.metrics import dice
 from round_manager.samples import draw_sample
 from strategies import masks
@@ -88,3 +89,10 @@ def test_class_names_are_not_misread():
     assert all(map(names_health, ["Healthy", "normal_skin", "No wound", "non-ulcer"]))
     assert not any(map(names_health, ["non-healing ulcer", "unhealthy", "abnormal skin", "notes"]))
     assert names_a_wound("non-healing ulcer") and not names_a_wound("no_ulcer")
+
+
+def test_folders_share_the_words_for_healthy_but_a_number_or_an_answer_is_no_class():
+    for name in ("Healthy feet", "no-wound", "NonUlcer", "normal_skin"):
+        assert names_health(name) and folder_says_ulcer(name) is False
+    assert not names_health("No. 3")
+    assert [folder_says_ulcer(name) for name in ("No 3", "healed", "none")] == [None] * 3

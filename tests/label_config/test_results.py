@@ -6,7 +6,7 @@ from hypothesis import given
 from label_studio_sdk.label_interface import LabelInterface
 
 from label_config.configs import labeling_config
-from label_config.results import Wound, read_gestures, read_wounds, split_wounds, write_wounds
+from label_config.results import Wound, read_prompts, read_wounds, split_wounds, write_wounds
 from label_config.rle import ResultError
 from label_config.shapes import Box, Click, Prompt, size_of, union
 from strategies import masks
@@ -19,7 +19,7 @@ def test_a_mask_survives_the_editor_format_however_many_regions_it_has(mask):
     wounds = read_wounds(results, size)
     assert np.array_equal(union((wound.mask for wound in wounds), size), mask)
     assert sum(wound.mask.sum() for wound in wounds) == mask.sum()
-    assert read_gestures(results, size) == []
+    assert read_prompts(results, size) == []
 
 
 def test_results_fit_the_labeling_config_and_boxes_are_percentages():
@@ -50,7 +50,7 @@ def test_gestures_are_read_in_pixels_and_kept_inside_the_photo():
 
     box = {"type": "rectanglelabels", "value": {"x": -10, "y": 10, "width": 60, "height": 20}}
     results = [box, click("click to add"), click("click to remove"), click("x", is_positive=False)]
-    assert read_gestures(results, (200, 100)) == [
+    assert read_prompts(results, (200, 100)) == [
         Box(0, 10, 100, 20),
         *(Click(100, 50, adds) for adds in (True, False, False)),
     ]

@@ -7,7 +7,7 @@ from label_config.shapes import (
     bounding_box,
     corrective_click,
     region_boxes,
-    regions,
+    region_masks,
     resize_mask,
     size_of,
 )
@@ -24,7 +24,7 @@ def test_a_bounding_box_is_tight(mask):
 
 @given(masks())
 def test_regions_divide_a_mask_largest_first(mask):
-    parts = regions(mask, most=mask.size)
+    parts = region_masks(mask, most=mask.size)
     assert np.array_equal(sum(parts, np.zeros(mask.shape, int)), mask)
     areas = [part.sum() for part in parts]
     assert Counter(region_boxes(mask)) == Counter(map(bounding_box, parts))

@@ -6,7 +6,7 @@ from PIL import Image
 
 from ml_backend.errors import UnreadablePhoto, UserError
 from ml_backend.photos.folders import find_masks, find_photos, mask_names, match_names
-from ml_backend.photos.reading import read_photo
+from ml_backend.photos.pictures import read_photo
 
 
 def touch(folder, *names):

@@ -3,12 +3,12 @@ import json
 import numpy as np
 import pytest
 
-from label_config.configs import Task
 from label_config.labels import Finding
 from label_config.shapes import Box
+from ml_backend.datasets.sources import Labels
 from ml_backend.errors import UnreadablePhoto, UserError
-from ml_backend.photos.reading import encode_mask
-from ml_backend.photos.sources import Labels
+from ml_backend.photos.pictures import encode_mask
+from ml_backend.tasks import DFU, WOUND
 
 SIZE = (40, 30)
 BOX = [4, 5, 10, 8]
@@ -32,7 +32,7 @@ def read(tmp_path):
     def findings(encoding="utf-8", **changes):
         coco = {"images": IMAGES, "annotations": [box()], "categories": categories("ulcer")}
         (tmp_path / "coco.json").write_text(json.dumps(coco | changes), encoding)
-        readers = Labels(boxes=tmp_path / "coco.json").find(["1.jpg", "2.jpg", "3.jpg"], Task.DFU)
+        readers = Labels(boxes=tmp_path / "coco.json").find(["1.jpg", "2.jpg", "3.jpg"], DFU)
         return {name: reader(SIZE) for name, reader in readers.items()}
 
     return findings
@@ -107,7 +107,7 @@ def test_what_is_not_json_of_an_object_is_refused(tmp_path, content):
     if content is not None:
         (tmp_path / "coco.json").write_bytes(content)
     with pytest.raises(UserError, match=r"coco\.json (cannot be read|is not a COCO file)"):
-        Labels(boxes=tmp_path / "coco.json").find(["1.jpg"], Task.DFU)
+        Labels(boxes=tmp_path / "coco.json").find(["1.jpg"], DFU)
 
 
 def test_class_folders_label_only_what_they_name_plainly():
@@ -115,21 +115,21 @@ def test_class_folders_label_only_what_they_name_plainly():
     healthy = ["HEALTHY", "DFU/Patches/Normal(Healthy skin)", "non-ulcer", "ulcer clinic/normal"]
     neither = [".", "DFU/TestSet", "unhealthy", "ulcer/healthy", "Ulcer(healed)", "normal light"]
     names = [f"{folder}/ulcer.jpg" for folder in ulcers + healthy + neither]
-    readers = Labels().find(names, Task.DFU)
+    readers = Labels().find(names, DFU)
     found = {name.rpartition("/")[0]: reader(SIZE).ulcer for name, reader in readers.items()}
     assert found == dict.fromkeys(ulcers, True) | dict.fromkeys(healthy, False)
     with pytest.raises(UserError, match="need labels"):
-        Labels().find(names, Task.WOUND)
+        Labels().find(names, WOUND)
 
 
 def test_a_mask_gives_itself_or_its_boxes_and_must_fit_its_photo(tmp_path):
     mask = np.zeros(SIZE[::-1], bool)
     mask[Box(*BOX).slices] = True
     (tmp_path / "1.png").write_bytes(encode_mask(mask))
-    reader = Labels(tmp_path).find(["1.jpg", "2.jpg"], Task.WOUND)["1.jpg"]
+    reader = Labels(tmp_path).find(["1.jpg", "2.jpg"], WOUND)["1.jpg"]
     assert np.array_equal(reader(SIZE), mask)
-    assert Labels(tmp_path).find(["1.jpg"], Task.DFU)["1.jpg"](SIZE) == ULCER
+    assert Labels(tmp_path).find(["1.jpg"], DFU)["1.jpg"](SIZE) == ULCER
     with pytest.raises(UnreadablePhoto, match="is 40x30 but its photo, upright, is 30x40"):
         reader(SIZE[::-1])
     with pytest.raises(UserError, match="not both"):
-        Labels(tmp_path, tmp_path / "coco.json").find(["1.jpg"], Task.DFU)
+        Labels(tmp_path, tmp_path / "coco.json").find(["1.jpg"], DFU)

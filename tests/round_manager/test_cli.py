@@ -12,9 +12,9 @@ from PIL import Image
 
 from label_config.shapes import resize_mask
 from ml_backend.models.metrics import dice
-from ml_backend.photos.reading import encode_jpeg, encode_mask, read_mask, resize
+from ml_backend.photos.pictures import encode_jpeg, encode_mask, read_mask, resize
 from round_manager.samples import draw_sample
-from running import free_port, refusal, run
+from running import refusal, run
 
 ODD = "a/paw + 50% #2 é"
 
@@ -120,10 +120,7 @@ def test_bad_input_gets_one_line(samples, tmp_path):
     assert "no folder" in refusal("add", tmp_path / "typo", cwd=tmp_path)
     assert "round-manager up PHOTOS" in refusal("status", cwd=tmp_path)
     assert "not a model" in refusal("predict", photos, *out, "--model", "other")
-    offline = {
-        "HF_ENDPOINT": f"http://127.0.0.1:{free_port()}",
-        "HF_HUB_CACHE": f"{tmp_path}/empty",
-    }
+    offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": f"{tmp_path}/empty"}
     line = refusal("predict", photos, *out, env={**os.environ, **offline})
     assert "could not be downloaded" in line and "WOUND_ROUNDS_ENCODER" in line
     assert [path.name for path in tmp_path.iterdir()] == ["empty"]

@@ -1,59 +1,20 @@
 """Kills, a full disk and removed patients, with the real Label Studio."""
 
 import json
-import multiprocessing
-import os
 import random
 import resource
 import signal
-import sys
 import time
 from collections import Counter
-from dataclasses import replace
 
 import pytest
 
-from ml_backend.photos.reading import encode_jpeg
+from kills import command
+from ml_backend.photos.pictures import encode_jpeg
 from round_manager.samples import draw_sample, write_samples
+from round_manager.workspace.creation import create_workspace
 from round_manager.workspace.folder import Workspace
 from running import eventually, refusal, run
-
-FORKS = multiprocessing.get_context("forkserver")
-FORKS.set_forkserver_preload(
-    ["timm", "ml_backend.starter.model", "round_manager.service", __name__]
-)
-
-
-def _doomed(arguments, last_call, calls):
-    from ml_backend.starter import model
-    from round_manager.cli import main
-
-    def count(frame, event, _):
-        if event in ("call", "return") and frame.f_globals.get("__name__", "").startswith(WATCHED):
-            calls.value += 1
-            if calls.value == last_call:
-                os.kill(os.getpid(), signal.SIGKILL)
-
-    model.RETRAIN = replace(model.RETRAIN, steps=2)
-    sys.argv[1:] = map(str, arguments)
-    sys.setprofile(count)
-    main()
-
-
-WATCHED = (
-    *(f"round_manager.{name}" for name in ("rounds.steps", "rounds.retraining", "exports.dataset")),
-    *(f"round_manager.{name}" for name in ("studio.client", "workspace.intake")),
-    "ml_backend.files",
-)
-
-
-def command(*arguments, killed_at=0):
-    """Run a command, and kill it as it enters or leaves the nth function that has an effect."""
-    calls = FORKS.RawValue("i", 0)
-    process = FORKS.Process(target=_doomed, args=(arguments, killed_at, calls))
-    process.start()
-    process.join()
-    return process.exitcode, calls.value
 
 
 @pytest.mark.parametrize("kills", [6, pytest.param(100, marks=pytest.mark.slow)])
@@ -96,14 +57,14 @@ def test_kills_lose_no_verdict_and_duplicate_no_task(start_up, tmp_path, kills):
         killed[name] += code == -signal.SIGKILL
         assert command("status", *here)[0] == 0
         assert not out.exists() or json.loads((out / "manifest.json").read_text())["photos"]
-        looks = [look for history in ledger.histories().values() for look in history.looks]
+        looks = [look for history in ledger.histories() for look in history.looks]
         assert {look.proposal.id: look.verdict.outcome for look in looks} == given
         shown = Counter(task["data"]["photo"] for task in up.tasks())
         assert max(shown.values(), default=1) == 1
 
     print("kills:", dict(killed), "verdicts:", len(given), "rounds:", len(ledger.rounds()))
     assert command("add", photos, *here)[0] == command("export", tmp_path / "last", *here)[0] == 0
-    histories = ledger.histories().values()
+    histories = ledger.histories()
     assert len(histories) == len(list(photos.iterdir()))
     unanswered = [task["data"]["proposal"] for task in up.tasks() if not task["annotations"]]
     assert sorted(unanswered) == sorted(each.waiting.id for each in histories if each.waiting)
@@ -114,7 +75,7 @@ def test_a_full_disk_gets_one_line_and_the_next_command_recovers(samples, tmp_pa
         resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
 
     add = ("add", samples / "photos", "--masks", samples / "masks")
-    Workspace.create(tmp_path / "wound-rounds-workspace")
+    create_workspace(tmp_path / "wound-rounds-workspace")
     assert "free disk space" in refusal(*add, cwd=tmp_path, preexec_fn=full)
     assert "8 with labels" in run(*add, cwd=tmp_path).stdout
     assert "free disk space" in refusal("export", "out", cwd=tmp_path, preexec_fn=full)

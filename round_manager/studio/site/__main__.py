@@ -9,7 +9,7 @@ from django.core.servers.basehttp import WSGIRequestHandler
 from label_studio.server import LS_PATH, main
 
 from label_config.configs import KEYMAP
-from round_manager.children import exit_with_parent
+from round_manager.processes import exit_with_parent
 from round_manager.studio.site.guards import guarded_settings
 
 exit_with_parent()

@@ -1,5 +1,5 @@
 // Trims Label Studio's editor to the fewest gestures: the smart box is always armed, its answer is
-// applied at once, and a verdict cannot be given on a photo that is not on screen.
+// applied at once, and what is not on screen, or is in doubt, cannot be accepted.
 (() => {
   const annotation = () => window.Htx?.annotationStore?.selected;
   const tag = (name) => annotation()?.names.get(name);
@@ -35,7 +35,8 @@
   let putAway = [];
   const diagnose = (ulcer) => {
     annotation().unselectAll();
-    if (ulcer !== saysUlcer()) tag("diagnosis").findLabel(ulcer ? "ulcer" : "healthy").toggleSelected();
+    const choice = tag("diagnosis").findLabel(ulcer ? "ulcer" : "healthy");
+    if (!choice.sel) choice.toggleSelected();
     if (!ulcer && boxes().length) {
       putAway = annotation().serializeAnnotation().filter((result) => result.from_name === "box");
       remove(boxes());
@@ -43,23 +44,62 @@
       annotation().appendResults(putAway);
     }
   };
-  const contradicts = () => {
-    if (!tag("diagnosis") || saysUlcer() === boxes().length > 0) return false;
-    toast(saysUlcer() ? "Drag a box on the ulcer, or press F for healthy." : "Healthy cannot have a box. Press F for ulcer, or delete the box.");
-    return true;
+  const diagnosisDoubt = () => {
+    if (!tag("diagnosis").selectedValues().length) return "Drag a box on the ulcer, or press N for healthy.";
+    if (saysUlcer() === boxes().length > 0) return null;
+    return saysUlcer() ? "Drag a box on the ulcer, or press F for healthy." : "Healthy cannot have a box. Press F for ulcer, or delete the box.";
+  };
+
+  // Wounds: "no wound" and a mask rule each other out, and the later one stays.
+  const noWound = () => tag("no_wound")?.findLabel("no wound");
+  let saidNoWound = false;
+  const reconcile = () => {
+    if (noWound()?.sel && annotation().regions.length) {
+      if (saidNoWound) noWound().toggleSelected();
+      else remove([...annotation().regions]);
+    }
+    saidNoWound = Boolean(noWound()?.sel);
+  };
+  const sayNoWound = () => {
+    annotation().unselectAll();
+    annotation().history.freeze("no wound");
+    remove([...annotation().regions]);
+    if (noWound() && !noWound().sel) noWound().toggleSelected();
+    annotation().history.unfreeze("no wound");
+    arm(armed);
+  };
+  const hasMask = () => annotation().regions.some((region) => region.type === "brushregion");
+  const maskDoubt = () => {
+    const prompts = annotation().regions.filter((r) => r.type !== "brushregion" && !r.cleanId.startsWith("box-of-"));
+    remove(prompts);
+    if (prompts.length) return "Your box or click got no mask, and was taken away. Look again, or repeat it.";
+    const said = noWound()?.sel || window.Htx.task.dataObj.note.includes("No wound found");
+    return said || hasMask() ? null : "Nothing is marked. Drag a box on the wound, or press N if there is none.";
+  };
+
+  const hiddenDoubt = () => {
+    const hidden = annotation().regions.filter((region) => region.hidden);
+    hidden.forEach((region) => region.toggleHidden());
+    return hidden.length ? "That was hidden. Look at it, then accept." : null;
+  };
+  const refuses = () => {
+    const doubt = hiddenDoubt() ?? (tag("diagnosis") ? diagnosisDoubt() : maskDoubt());
+    if (doubt) toast(doubt);
+    return Boolean(doubt);
   };
 
   addEventListener("keydown", (event) => {
-    if (!ours() || event.ctrlKey || event.metaKey || event.target.closest("input:not([type=radio]), textarea")) return;
+    if (!ours() || event.ctrlKey || event.metaKey || event.target.closest("input:not([type=radio], [type=checkbox]), textarea")) return;
     const key = event.key.toLowerCase();
     if ((key === "a" || key === "d") && (event.repeat || !ready())) return swallow(event);
     if (!ready()) return;
-    if (key === "a" && contradicts()) swallow(event);
+    if (key === "a" && refuses()) swallow(event);
     if (tag("diagnosis") && (key === "f" || key === "n")) {
       swallow(event);
       diagnose(key === "f" && !saysUlcer());
     } else if (key === "n") {
-      remove([...annotation().regions]);
+      swallow(event);
+      sayNoWound();
     }
     const label = labels().find((each) => each.hotkey === key);
     if (label) {
@@ -69,7 +109,7 @@
   }, true);
 
   addEventListener("click", (event) => {
-    if (ours() && event.target.closest("button[name=submit]") && (!ready() || contradicts())) swallow(event);
+    if (ours() && event.target.closest("button[name=submit]") && (!ready() || refuses())) swallow(event);
   }, true);
 
   // The eraser works on the selected region alone, so select the nearest one.
@@ -126,13 +166,17 @@
     if (shown !== annotation()) {
       shown = annotation();
       putAway = [];
+      saidNoWound = Boolean(noWound()?.sel);
       arm(labels()[0]);
       if (inStream()) followRound();
     }
-    if (annotation().isDrawing || annotation().hasSelection) return;
+    if (["radio", "checkbox"].includes(document.activeElement.type)) document.activeElement.blur(); // It would take the keys.
+    if (annotation().isDrawing) return;
+    reconcile();
+    if (tag("diagnosis")?.selectedValues().length === 0 && boxes().length) diagnose(true);
+    if (annotation().hasSelection) return;
     const [tool, chosen] = [tools().findSelectedTool(), labels().find((label) => label.selected)];
     if (tag("diagnosis")) {
-      if (document.activeElement.type === "radio") document.activeElement.blur(); // It would take the keys.
       if (!chosen) labels()[0].toggleSelected();
       return;
     }

@@ -11,12 +11,13 @@ from label_config.shapes import Box, size_of
 from ml_backend.errors import UserError
 from ml_backend.models.interface import Example, Training
 from ml_backend.models.recipes import Recipe
-from ml_backend.models.store import Card, load_model, save_model
+from ml_backend.models.store import Card, save_model
 from ml_backend.mscnn.model import TERMS, MultiScale
-from ml_backend.mscnn.preparation import Preparation, boxes_to_corners, corners_to_boxes
+from ml_backend.mscnn.preprocessor import Preprocessor, boxes_to_corners, corners_to_boxes
 from ml_backend.mscnn.training import paper_rate
-from ml_backend.photos.reading import Photo
+from ml_backend.photos.pictures import Photo
 from ml_backend.progress import silently
+from ml_backend.registry import load_model
 from round_manager.samples import draw_sample
 
 
@@ -50,9 +51,9 @@ def trained(base, examples):
 
 def test_preparation_crops_bars_and_removes_colour_and_noise():
     pixels = drawn(0, 1).photo.pixels()
-    picture, window = Preparation()(pixels)
-    noisy, _ = Preparation(denoise=False)(pixels)
-    coloured, _ = Preparation(grey=False)(pixels)
+    picture, window = Preprocessor()(pixels)
+    noisy, _ = Preprocessor(denoise=False)(pixels)
+    coloured, _ = Preprocessor(grey=False)(pixels)
     assert (picture.shape, window) == ((224, 224, 3), Box(150, 60, 400, 300))
     assert not np.ptp(picture, axis=2).any() and np.ptp(coloured, axis=2).any()
     roughness = [abs(np.diff(each.astype(int), axis=1)).mean() for each in (picture, noisy)]

@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 
 from label_config.shapes import Box, Click, Prompt, bounding_box, size_of
 from ml_backend.errors import UserError
-from ml_backend.models.bases import STARTER
 from ml_backend.models.interface import Example, Training
 from ml_backend.models.metrics import dice
-from ml_backend.models.store import load_model, read_card, save_model
-from ml_backend.photos.reading import Photo, resize
+from ml_backend.models.store import read_card, save_model
+from ml_backend.photos.pictures import Photo, resize
 from ml_backend.progress import silently
+from ml_backend.registry import STARTER, load_model
 from ml_backend.starter.pretrain import make_lessons, pretrain
 from ml_backend.starter.training import Schedule
 from ml_backend.starter.views import close_up_window

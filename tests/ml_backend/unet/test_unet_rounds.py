@@ -9,20 +9,20 @@ import pytest
 import torch
 
 from desk import Desk
-from label_config.configs import Task
-from ml_backend.models.bases import find_model
+from ml_backend.datasets.sets import labelled_set
+from ml_backend.datasets.sources import Labels
 from ml_backend.models.interface import Training
 from ml_backend.models.recipes import Recipe
-from ml_backend.models.store import load_model, read_card
+from ml_backend.models.store import read_card
 from ml_backend.photos.folders import find_photos
-from ml_backend.photos.reading import read_photo
-from ml_backend.photos.sets import labelled_set
-from ml_backend.photos.sources import Labels
+from ml_backend.photos.pictures import read_photo
 from ml_backend.progress import silently
+from ml_backend.registry import find_model, load_model
+from ml_backend.tasks import WOUND
 from ml_backend.unet.training import as_input
-from round_manager.rounds.status import status
 from round_manager.rounds.steps import admit
-from round_manager.workspace.folder import Workspace
+from round_manager.status.summary import status
+from round_manager.workspace.creation import create_workspace
 from round_manager.workspace.records import Kind, Outcome
 from running import refusal, run
 
@@ -38,7 +38,7 @@ def mobilenet(keras_files):
 
 
 def open_desk(root, samples, base, **settings):
-    desk = Desk(Workspace.create(root, base, **settings))
+    desk = Desk(create_workspace(root, base, **settings))
     list(admit(desk.workspace, find_photos(samples / "photos"), silently, pytest.fail))
     return desk
 
@@ -55,7 +55,7 @@ def test_round_two_starts_from_the_base_and_the_base_can_change(mobilenet, sampl
     # A version is a hash of the weights: round 1 left no trace in round 2.
     assert direct.next().model == round_two != round_one
     base = read_card(find_model(mobilenet)).version
-    assert read_card(stepwise.workspace.models / round_two).base == base
+    assert stepwise.workspace.models.card(round_two).base == base
 
     assert stepwise.next(base="starter").model.startswith("starter-")
     assert (status(stepwise.workspace).finished, len(stepwise.waiting())) == (4, 4)
@@ -68,7 +68,7 @@ def test_the_papers_rounds_review_everything_again(mobilenet, samples, tmp_path)
         assert [each.kind for each in waiting] == [Kind.REVIEW] * 8
         desk.answer(waiting, Outcome.DISCARDED)
         desk.answer(waiting[accepted])
-        facts = read_card(desk.workspace.models / desk.next().model).training
+        facts = desk.workspace.models.card(desk.next().model).training
         assert set(facts["photos"]) == {each.photo for each in waiting[accepted]}
     assert [row.finished for row in status(desk.workspace).rounds[:2]] == [3, 2]
 
@@ -82,7 +82,7 @@ def test_the_papers_recipe_resumes_to_the_same_weights(mobilenet, samples, tmp_p
     whole = Training(Recipe.PAPER, epochs=3)
     resumable = replace(whole, checkpoint=tmp_path / "state", say=said.append)
     with labelled_set(
-        samples / "photos", Labels(samples / "masks"), Task.WOUND, silently, pytest.fail
+        samples / "photos", Labels(samples / "masks"), WOUND, silently, pytest.fail
     ) as found:
         examples = list(found.examples.values())[:2]
         expected, losses = base.fit(examples, whole, silently)

@@ -6,10 +6,10 @@ import numpy as np
 
 from label_config.labels import Finding
 from label_config.shapes import Box, empty_mask
-from ml_backend.photos.reading import encode_jpeg, resize
+from ml_backend.photos.pictures import encode_jpeg, resize
 from ml_backend.progress import silently
 from round_manager.exports.dataset import export
-from round_manager.workspace.folder import Workspace
+from round_manager.workspace.creation import create_workspace
 from round_manager.workspace.intake import add_photos
 
 SIZE = (160, 120)
@@ -43,7 +43,7 @@ def picture(seed, size=SIZE):
 
 def workspace_with(folder, labels, files=None, **settings):
     """A photo for each name, from `files` or made up. It stays open if its label is None."""
-    workspace, paths = Workspace.create(folder / "workspace", **settings), {}
+    workspace, paths = create_workspace(folder / "workspace", **settings), {}
     for seed, name in enumerate(labels):
         paths[name] = folder / f"{seed}.photo"
         paths[name].write_bytes((files or {}).get(name) or encode_jpeg(picture(seed)))

@@ -4,9 +4,9 @@ from exporting import FINDINGS, MASKS, RING, SIZE, by_name, exported, redrawn
 from pycocotools.coco import COCO
 from supervision import DetectionDataset
 
-from label_config.configs import Task
+from ml_backend.datasets.sources import Labels
 from ml_backend.photos.folders import find_photos
-from ml_backend.photos.sources import Labels
+from ml_backend.tasks import DFU
 from round_manager.exports.splits import Split
 
 
@@ -32,7 +32,7 @@ def test_supervision_redraws_every_mask_exactly(wounds, tmp_path):
 def test_findings_are_read_back_for_training(ulcers, tmp_path):
     records = exported(ulcers, tmp_path)
     names = list(find_photos(tmp_path / "photos"))
-    readers = Labels(boxes=tmp_path / "annotations.json").find(names, Task.DFU)
+    readers = Labels(boxes=tmp_path / "annotations.json").find(names, DFU)
     assert {name: read(SIZE) for name, read in readers.items()} == {
         name: FINDINGS[name] for name in ("a/1.jpg", "b/1.jpg", "unboxed.jpg")
     }

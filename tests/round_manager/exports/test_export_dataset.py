@@ -6,19 +6,18 @@ import numpy as np
 import pytest
 from exporting import RING, SIZE, disc, exported, picture, workspace_with
 
-from label_config.labels import Finding
+from desk import propose
+from label_config.labels import Finding, encode_label
 from label_config.shapes import empty_mask, resize_mask
 from ml_backend.errors import UserError
-from ml_backend.models.store import read_card
 from ml_backend.photos.folders import find_photos
-from ml_backend.photos.reading import encode_jpeg, read_mask
+from ml_backend.photos.pictures import encode_jpeg, read_mask
 from round_manager.exports.formats import Format
+from round_manager.workspace.lookup import find_photo
 from round_manager.workspace.records import (
     SIMULATED,
-    Kind,
     Method,
     Outcome,
-    ProposalRow,
     VerdictRow,
 )
 
@@ -26,13 +25,12 @@ AT = "2027-01-02T10:00:00.000000Z"
 
 
 def review(workspace, name, proposed, outcome=None, edited=None, reviewer="vet@clinic.test"):
-    ledger = workspace.ledger
-    shown = ledger.store_label(proposed)
-    proposal = ledger.add_proposal(ProposalRow(workspace.find(name), 0, shown, Kind.REVIEW))
+    ledger, photo = workspace.ledger, find_photo(workspace.ledger, name)
+    label = (proposal := propose(ledger, photo, proposed)).label
+    if edited is not None:
+        label = ledger.add_label(photo, encode_label(edited), Method.PAINTED, reviewer, label.model)
     if outcome:
-        label = shown if edited is None else ledger.store_label(edited)
-        method = Method.AS_PROPOSED if edited is None else Method.PAINTED
-        ledger.record_verdict(VerdictRow(proposal, reviewer, outcome, label, AT, method))
+        ledger.add_verdict(photo, VerdictRow(proposal.id, reviewer, outcome, label, AT))
 
 
 @pytest.mark.parametrize("form", Format)
@@ -65,7 +63,7 @@ def test_the_card_gives_counts_terms_and_simulation(wounds, tmp_path):
     review(workspace, "1.jpg", RING, Outcome.ACCEPTED, reviewer=SIMULATED)
     exported(workspace, tmp_path / "out")
     card = (tmp_path / "out/DATA_CARD.md").read_text("utf-8")
-    assert read_card(workspace.models / workspace.ledger.settings().base).terms in card
+    assert workspace.models.card(workspace.ledger.settings().base).terms in card
     for line in ("1 of the 2 photos came from the simulated", "(negatives) | 1", "imported | 1"):
         assert line in card
     exported(wounds, tmp_path / "real")
@@ -93,7 +91,7 @@ def test_nothing_to_export_is_refused(tmp_path):
 def test_a_failure_part_way_leaves_nothing(tmp_path, monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "2")
     workspace = workspace_with(tmp_path, {f"{n}.jpg": RING for n in range(8)})
-    workspace.original(workspace.find("5.jpg")).write_bytes(b"damaged")
+    workspace.original(find_photo(workspace.ledger, "5.jpg")).write_bytes(b"damaged")
     with pytest.raises(UserError):
         exported(workspace, tmp_path / "exports/out")
     assert list((tmp_path / "exports").iterdir()) == []

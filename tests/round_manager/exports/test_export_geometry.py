@@ -7,9 +7,10 @@ from exporting import disc
 from hypothesis import given
 from pycocotools import mask as coco_mask
 
+from label_config.labels import regions_of
 from label_config.shapes import region_boxes, resize_mask, size_of
 from round_manager.exports.coco import coco_shape
-from round_manager.exports.geometry import measure, polygon, regions_of
+from round_manager.exports.geometry import measure, polygon
 from strategies import masks
 
 

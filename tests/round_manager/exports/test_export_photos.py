@@ -6,7 +6,7 @@ from exporting import SIZE, disc, exported, picture, workspace_with
 from PIL import Image, ImageCms
 
 from ml_backend.errors import UnreadablePhoto
-from ml_backend.photos.reading import read_photo
+from ml_backend.photos.pictures import read_photo
 from round_manager.exports.formats import Format
 from round_manager.exports.photos import write_photo
 

@@ -4,11 +4,13 @@ from contextlib import closing
 import pytest
 from exporting import RING, exported, picture, workspace_with
 
-from ml_backend.photos.details import Details
-from ml_backend.photos.reading import encode_jpeg
+from ml_backend.photos.pictures import encode_jpeg
 from round_manager.exports.formats import Format
-from round_manager.exports.pseudonyms import KEY, refresh_key
 from round_manager.exports.splits import Split
+from round_manager.sheets.details import Details
+from round_manager.workspace.decisions import exclude
+from round_manager.workspace.lookup import find_photo
+from round_manager.workspace.pseudonyms import KEY, refresh_key
 
 SHEET = {
     "Smith/Rexford.jpg": Details("Rossi-4471", "Left hock", "dog", "2027-01-02"),
@@ -22,7 +24,7 @@ def named(tmp_path):
     labels = dict.fromkeys([*SHEET, "Backup/Twice.jpg"], RING)
     workspace = workspace_with(tmp_path, labels, {"Backup/Twice.jpg": encode_jpeg(picture(0))})
     for name, details in SHEET.items():
-        workspace.ledger.set_details(workspace.find(name), details)
+        workspace.ledger.set_details(find_photo(workspace.ledger, name), details)
     return workspace
 
 
@@ -41,7 +43,7 @@ def test_pseudonyms_are_stable_and_keep_a_wounds_photos_together(named, tmp_path
     first = exported(named, tmp_path / "first", pseudonymous=True)
     assert len({(r["patient"], r["wound"]) for r in first.values()}) == 2
     assert len({r["wound"] for r in first.values()}) == 2
-    named.ledger.change_photo(named.find("Tiddles.jpg"), excluded="blurred")
+    exclude(named.ledger, find_photo(named.ledger, "Tiddles.jpg"), "blurred")
     second = exported(named, tmp_path / "second", pseudonymous=True)
     assert len(second) == 2 and all(first[name] == record for name, record in second.items())
 

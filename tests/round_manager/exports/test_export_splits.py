@@ -6,9 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ml_backend.errors import UserError
-from ml_backend.photos.details import Details
-from ml_backend.photos.reading import encode_jpeg
+from ml_backend.photos.pictures import encode_jpeg
 from round_manager.exports.splits import Split
+from round_manager.sheets.details import Details
+from round_manager.workspace.lookup import find_photo
 
 
 @given(st.lists(st.integers(0, 12), min_size=1), st.integers(0, 99))
@@ -35,7 +36,7 @@ def test_a_patient_and_a_copy_of_their_photo_stay_together(tmp_path):
     labels = {f"{n}.jpg": RING for n in range(10)} | {"1.jpg": None}
     workspace = workspace_with(tmp_path, labels, {"2.jpg": encode_jpeg(picture(1), quality=60)})
     for name in ("0.jpg", "1.jpg", "3.jpg"):
-        workspace.ledger.set_details(workspace.find(name), Details("Rex"))
+        workspace.ledger.set_details(find_photo(workspace.ledger, name), Details("Rex"))
     for seed in range(5):
         records = exported(workspace, tmp_path / f"{seed}", split=Split.parse("34/33/33", seed))
         assert len({records[name]["split"] for name in ("0.jpg", "2.jpg", "3.jpg")}) == 1

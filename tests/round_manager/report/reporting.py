@@ -4,17 +4,18 @@ import json
 
 import numpy as np
 
+from desk import propose
+from label_config.labels import encode_label
 from ml_backend.models.store import CARD, Card
-from ml_backend.photos.reading import encode_jpeg, resize
+from ml_backend.photos.pictures import encode_jpeg, resize
 from ml_backend.progress import silently
 from round_manager.report.page import write_report
-from round_manager.workspace.folder import Workspace
+from round_manager.workspace.creation import create_workspace
 from round_manager.workspace.intake import add_photos
+from round_manager.workspace.lookup import find_photo
 from round_manager.workspace.records import (
-    Kind,
     Method,
     Outcome,
-    ProposalRow,
     RoundRow,
     VerdictRow,
     now,
@@ -31,7 +32,7 @@ def square(side):
 
 class Study:
     def __init__(self, folder, names, **settings):
-        self.workspace = Workspace.create(folder / "workspace", **settings)
+        self.workspace = create_workspace(folder / "workspace", **settings)
         self.ledger, paths = self.workspace.ledger, {}
         for seed, name in enumerate(names):
             grey = np.random.default_rng(seed).integers(0, 99, (3, 4, 1), np.uint8).repeat(3, 2)
@@ -41,28 +42,32 @@ class Study:
 
     def review(self, name, label, accepts, edited=None, seconds=2.0):
         """`accepts` gives each reviewer's answer."""
-        shown, number = self.ledger.store_label(label), self.ledger.current_round().number
-        row = ProposalRow(self.workspace.find(name), number, shown, Kind.REVIEW)
-        proposal = self.ledger.add_proposal(row)
-        kept = shown if edited is None else self.ledger.store_label(edited)
-        method = Method.AS_PROPOSED if edited is None else Method.BOXED
+        photo, ledger = find_photo(self.ledger, name), self.ledger
+        proposal = propose(ledger, photo, label)
         for reviewer, accepted in accepts.items():
+            made = Method.BOXED, reviewer, proposal.model
+            kept = (
+                ledger.add_label(photo, encode_label(edited), *made) if edited else proposal.label
+            )
             outcome = Outcome.ACCEPTED if accepted else Outcome.DISCARDED
-            verdict = VerdictRow(proposal, reviewer, outcome, kept, now(), method, seconds=seconds)
-            self.ledger.record_verdict(verdict)
+            ledger.add_verdict(
+                photo, VerdictRow(proposal.id, reviewer, outcome, kept, now(), seconds)
+            )
 
     def retrain(self, figures, losses=(0.9, 0.5, 0.4)):
         number = self.ledger.current_round().number + 1
         card = Card(version=f"starter-{number:012}", terms="", training={"losses": losses})
-        (folder := self.workspace.models / card.version).mkdir()
+        (folder := self.workspace.models.folder / card.version).mkdir()
         (folder / CARD).write_text(card.model_dump_json())
-        self.ledger.add_round(RoundRow(number, card.version, now(), "", 9, 1, json.dumps(figures)))
+        self.ledger.add_round(
+            RoundRow(number, card.version, now(), 0, "", 9, 1, 1, json.dumps(figures))
+        )
 
     def describe(self, name, details):
-        self.ledger.set_details(self.workspace.find(name), details)
+        self.ledger.set_details(find_photo(self.workspace.ledger, name), details)
 
     def histories(self):
-        return list(self.ledger.histories().values())
+        return self.ledger.histories()
 
     def page(self):
         return write_report(self.workspace).read_text("utf-8")

@@ -8,8 +8,8 @@ from reporting import SIZE, Study, square
 from label_config.labels import Finding
 from label_config.shapes import Box
 from ml_backend.errors import UserError
-from ml_backend.photos.details import Details
 from round_manager.report.page import write_report
+from round_manager.sheets.details import Details
 from round_manager.workspace.records import SIMULATED
 
 TAG = "<b>x<img src=y onerror=alert(1)>\"'.jpg"
@@ -41,10 +41,10 @@ def test_the_page_reads_in_a_browser_and_asks_for_nothing(browser, tmp_path):
         assert page.locator("#hardest figcaption").all_inner_texts() == ["c.jpg", "=1+1.jpg"]
         assert page.inner_text("#healing figcaption") == "<b>Rex</b>, =1+1 (cm²)"
         assert page.locator("#training polyline").count() == 1
-        tables = [text.split("\t")[:6] for text in page.locator("#rounds tr").all_inner_texts()]
+        tables = [text.split("\t")[:7] for text in page.locator("#rounds tr").all_inner_texts()]
         assert tables[1:] == [
-            ["0", "0", "0", "1 (25%)", "not scored", "not scored"],
-            ["1", "9", "1", "2 (50%)", "0.900", "0.818"],
+            ["0", "0", "0", "1 (25%)", "not scored", "not scored", "0"],
+            ["1", "9", "1", "2 (50%)", "0.900", "0.818", "1"],
         ]
         text = page.inner_text("body")
     assert "<b>ann\t3\t0\t1\t0\t2.0 s\t14.0 s" in text

@@ -11,12 +11,14 @@ from reporting import SIZE, Study, square
 
 from label_config.labels import Finding
 from label_config.shapes import Box
-from ml_backend.photos.details import Details
 from round_manager.report import pictures
 from round_manager.report.charts import line_chart
 from round_manager.report.healing import courses
-from round_manager.report.learning import MOST_POINTS, training_curves
-from round_manager.rounds.status import status
+from round_manager.report.progress import MOST_POINTS, training_curves
+from round_manager.sheets.details import Details
+from round_manager.status.summary import status
+from round_manager.workspace.decisions import exclude
+from round_manager.workspace.lookup import find_photo
 
 
 @given(st.lists(st.tuples(st.integers(0, 10**6), st.just(0) | st.floats(1e-4, 1e8)), min_size=1))
@@ -41,7 +43,7 @@ def test_galleries_are_bounded_and_the_hardest_comes_first(tmp_path):
         study.review(name, square(20), {"ann": False})
     for name in names:
         study.review(name, square(60), {"ann": True})
-    study.ledger.change_photo(study.workspace.find("3.jpg"), excluded="a face")
+    exclude(study.ledger, find_photo(study.workspace.ledger, "3.jpg"), "a face")
     page = study.page()
     assert page.count("<img") == 2 * pictures.MOST and ">3.jpg" not in page
     hardest = pictures.hardest_pictures(study.workspace, study.histories())[0]

@@ -9,29 +9,30 @@ import pytest
 from PIL import Image
 
 from desk import Desk
-from label_config.results import Wound
+from label_config.results import Wound, write_wounds
 from ml_backend.errors import UserError
 from ml_backend.models.metrics import dice
-from ml_backend.models.store import read_card
-from ml_backend.photos.details import Details
 from ml_backend.photos.folders import find_photos
 from ml_backend.progress import silently
 from ml_backend.starter import model as starter_model
-from round_manager.rounds.planning import Policy
-from round_manager.rounds.status import status
+from round_manager.backend import create_predictor
+from round_manager.rounds.planner import Policy
 from round_manager.rounds.steps import admit, next_round, roll_back
 from round_manager.samples import write_samples
-from round_manager.subjects import Subjects
+from round_manager.sheets.details import Details
+from round_manager.status.summary import status
+from round_manager.workspace.creation import create_workspace
+from round_manager.workspace.decisions import exclude, reopen
 from round_manager.workspace.folder import Workspace
-from round_manager.workspace.records import Kind, Outcome, VerdictRow, now
-from round_manager.workspace.verdicts import judge, reopen
+from round_manager.workspace.lookup import find_photo
+from round_manager.workspace.records import Kind, Outcome
 
 
 @pytest.fixture(scope="module")
 def prepared(tmp_path_factory):
     folder = tmp_path_factory.mktemp("rounds")
     write_samples(folder, 14)
-    desk = Desk(Workspace.create(folder / "workspace"))
+    desk = Desk(create_workspace(folder / "workspace"))
     list(admit(desk.workspace, find_photos(folder / "photos"), silently, pytest.fail))
     desk.ledger.close()
     return desk.workspace.root
@@ -53,9 +54,9 @@ def test_only_finished_photos_train_and_only_the_rest_come_back(desk):
     first = desk.waiting()
     desk.answer(first[:11])
     desk.answer(first[11:12], Outcome.DISCARDED)
-    desk.ledger.change_photo(first[0].photo, excluded="blurred")
+    exclude(desk.ledger, first[0].photo, "blurred")
     row = desk.next()
-    facts = read_card(desk.workspace.models / row.model).training
+    facts = desk.workspace.models.card(row.model).training
     assert {*facts["photos"], *facts["validation_photos"]} == {each.photo for each in first[1:11]}
     assert {each.photo for each in desk.waiting()} == {each.photo for each in first[11:]}
     assert row.training + row.validation == 10
@@ -68,7 +69,7 @@ def test_every_retrain_starts_from_the_base(desk):
     (extra,) = desk.waiting()[:1]
     desk.answer([extra])
     assert desk.next().model != once
-    desk.ledger.change_photo(extra.photo, excluded="sutured")
+    exclude(desk.ledger, extra.photo, "sutured")
     assert desk.next().model == once
 
 
@@ -84,24 +85,28 @@ def test_boxes_are_asked_first_and_the_rest_come_likeliest_first(desk):
 def test_a_discarded_mask_never_returns_and_a_hopeless_photo_is_held_back(desk):
     photo = desk.waiting()[0].photo
     for other in desk.waiting()[1:]:
-        desk.ledger.change_photo(other.photo, excluded="unusable")
+        exclude(desk.ledger, other.photo, "unusable")
     discarded = []
     while waiting := desk.waiting():
-        mask = desk.ledger.label(waiting[0].label)
-        assert all(dice(mask, earlier) < Policy().nearly_same for earlier in discarded)
-        discarded.append(mask)
+        if bare := not waiting[0].label:
+            assert waiting[0].kind == Kind.BOX
+        else:
+            mask = desk.ledger.label(waiting[0].label)
+            assert all(dice(mask, earlier) < Policy().nearly_same for earlier in discarded)
+            discarded.append(mask)
         desk.answer(waiting, Outcome.DISCARDED)
         assert "Nothing is accepted yet" in desk.next().note
-    assert not discarded[-1].any()
+    assert bare
     stuck = status(desk.workspace)
     assert stuck.held_back == [desk.ledger.photo(photo).name] and "levelled off" in stuck.advice
     reopen(desk.ledger, photo)
-    assert [each.kind for each in desk.waiting()] == [Kind.BOX]
+    (back,) = desk.waiting()
+    assert np.array_equal(desk.ledger.label(back.label), discarded[-1])
 
 
 def test_a_clearly_worse_retrain_is_not_made_current(desk, monkeypatch):
     monkeypatch.setattr(starter_model, "RETRAIN", replace(starter_model.RETRAIN, rate=0.5))
-    monkeypatch.setattr("ml_backend.photos.likeness.ALIKE", 0.9999)
+    monkeypatch.setattr("ml_backend.photos.duplicates.ALIKE", 0.9999)
     desk.answer(desk.waiting()[:12])
     row = desk.next()
     assert row.model == desk.ledger.settings().base and "not made current" in row.note
@@ -149,7 +154,7 @@ def test_verdicts_given_or_changed_while_a_round_closes_count(desk):
     desk.answer([changed, first[2]])
 
     def meddling(items, step):
-        if step == "Proposing":
+        if step == "Proposing" and len(desk.ledger.rounds()) == 1:
             desk.answer([late])
             desk.answer([changed], Outcome.DISCARDED)
         return items
@@ -160,8 +165,8 @@ def test_verdicts_given_or_changed_while_a_round_closes_count(desk):
 
 
 def test_no_model_has_a_patient_or_a_copy_on_both_sides(desk, monkeypatch):
-    monkeypatch.setattr("ml_backend.models.fitting.VALIDATION_SHARE", 0.4)
-    monkeypatch.setattr("round_manager.rounds.retraining.CLEARLY_WORSE", 1)
+    monkeypatch.setattr("ml_backend.trainer.VALIDATION_SHARE", 0.4)
+    monkeypatch.setattr("round_manager.rounds.retrain.CLEARLY_WORSE", 1)
     first = desk.waiting()
     pairs = [{first[n].photo, first[n + 1].photo} for n in (0, 2, 4)]
     for number, pair in enumerate(pairs):
@@ -170,10 +175,10 @@ def test_no_model_has_a_patient_or_a_copy_on_both_sides(desk, monkeypatch):
     copy = desk.workspace.root.parent / "copy.png"
     Image.open(desk.workspace.original(first[6].photo)).resize((400, 300)).save(copy)
     list(admit(desk.workspace, {"copy.png": copy}, silently, pytest.fail))
-    pairs.append({first[6].photo, desk.workspace.find("copy.png")})
+    pairs.append({first[6].photo, find_photo(desk.workspace.ledger, "copy.png")})
     desk.answer([each for each in desk.waiting() if each.photo in set().union(*pairs)])
     for _ in range(3):
-        facts = read_card(desk.workspace.models / desk.next().model).training
+        facts = desk.workspace.models.card(desk.next().model).training
         held = set(facts["validation_photos"])
         assert held and all(pair <= held or not pair & held for pair in pairs)
         desk.answer(desk.waiting()[:1])
@@ -183,7 +188,7 @@ def test_twenty_predictions_load_the_weights_once(desk, monkeypatch):
     loads = Mock(wraps=starter_model.Starter.from_weights)
     monkeypatch.setattr(starter_model.Starter, "from_weights", loads)
     task = {"data": {"photo": desk.waiting()[0].photo}}
-    predictor = Subjects(desk.workspace, pytest.fail).predictor
+    predictor = create_predictor(desk.workspace, pytest.fail)
     assert all(predictor.answer([task], "")[0]["result"] for _ in range(20))
     assert loads.call_count == 1
 
@@ -191,7 +196,7 @@ def test_twenty_predictions_load_the_weights_once(desk, monkeypatch):
 def test_overlapping_brush_regions_are_one_mask(desk):
     proposal, left = desk.waiting()[0], np.zeros((600, 800), bool)
     left[:10, :10] = True
-    wounds = [Wound("a", left), Wound("b", np.roll(left, 5, 1))]
-    verdict = VerdictRow(proposal.id, "a", Outcome.ACCEPTED, proposal.label, now())
-    judge(desk.workspace, desk.ledger.photo(proposal.photo), verdict, wounds)
-    assert desk.ledger.label(desk.ledger.histories()[proposal.photo].finish.label).sum() == 150
+    verdict = desk.submit(
+        proposal, write_wounds([Wound("a", left), Wound("b", np.roll(left, 5, 1))])
+    )
+    assert desk.ledger.label(verdict.label).sum() == 150

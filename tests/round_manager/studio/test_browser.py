@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from label_config.results import read_wounds
-from label_config.shapes import Box, bounding_box, regions
+from label_config.shapes import Box, bounding_box, region_masks
 from ml_backend.models.metrics import dice
-from ml_backend.photos.reading import encode_jpeg, encode_mask, read_mask
+from ml_backend.photos.pictures import encode_jpeg, encode_mask, read_mask
 from round_manager.samples import draw_sample
 from running import eventually
 
@@ -49,7 +49,7 @@ def test_a_whole_round_by_keyboard_and_mouse(start_up, open_page, samples, tmp_p
 
     painted = page.wait_for_photo()["name"]
     before = page.mask()
-    wound = bounding_box(regions(before)[0])
+    wound = bounding_box(region_masks(before)[0])
     middle = (wound.x + wound.width / 2, wound.y + wound.height / 2)
     page.press("4")
     page.drag((60, 100), (160, 100))
@@ -97,7 +97,7 @@ def test_a_box_replaces_the_wrong_mask_and_keeps_the_rest(start_up, open_page, t
     pixels, truth = draw_sample(3, (1000, 600), wounds=2)
     (tmp_path / "photos").mkdir()
     (tmp_path / "photos" / "two.jpg").write_bytes(encode_jpeg(pixels))
-    boxed, other = sorted(regions(truth), key=lambda wound: bounding_box(wound).x)
+    boxed, other = sorted(region_masks(truth), key=lambda wound: bounding_box(wound).x)
     box, far = bounding_box(boxed), bounding_box(other)
     # The photo opens with the left wound missed, a false blob over its corner, and a stray blob.
     wrong = other.copy()

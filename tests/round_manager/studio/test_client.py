@@ -7,8 +7,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from ml_backend.errors import UnreadablePhoto, UserError
-from round_manager.studio.adopting import _name
 from round_manager.studio.client import Client
+from round_manager.studio.downloads import _name
 
 
 @contextmanager

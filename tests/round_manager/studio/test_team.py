@@ -13,10 +13,10 @@ from label_config.results import read_wounds
 from label_config.rle import mask_to_rle
 from label_config.shapes import bounding_box
 from ml_backend.models.metrics import dice
-from ml_backend.photos.reading import read_mask
+from ml_backend.photos.pictures import read_mask
+from round_manager.backend import create_predictor
 from round_manager.studio.client import Client
-from round_manager.subjects import Subjects
-from round_manager.workspace.folder import Workspace
+from round_manager.workspace.creation import create_workspace
 from running import Up, eventually, free_port, refusal, run
 from team import CONFIG, PLAIN, SECRET_KEY
 
@@ -61,7 +61,7 @@ def test_both_kinds_of_token_work_and_an_expired_one_is_named(team, samples, tmp
 
 
 def test_a_workspace_is_not_sent_to_another_server_unasked(team, shared_up, tmp_path):
-    here, projects = ("-w", Workspace.create(tmp_path / "new").root), team.call("GET", "projects/")
+    here, projects = ("-w", create_workspace(tmp_path / "new").root), team.call("GET", "projects/")
     assert "ledger alone" in run("status", *here, env=team.env).stderr
     assert team.call("GET", "projects/")["count"] == projects["count"]
     assert "--move" in refusal("status", "-w", shared_up.root, env=team.env)
@@ -147,9 +147,9 @@ def test_predictions_that_take_too_long_are_delivered_later_and_once(
         monkeypatch.setenv(name, team.env[name])
     monkeypatch.setattr("ml_backend.predictor.PATIENCE", -1)
     tasks = team.upload(project := team.project(), sorted((samples / "photos").iterdir())[:3])
-    subjects = Subjects(Workspace.create(tmp_path / "workspace"), print)
-    assert subjects.predictor.answer(tasks[:2], PLAIN) == [[], []]
-    assert subjects.predictor.answer(tasks, PLAIN) == [[], [], []]
+    predictor = create_predictor(create_workspace(tmp_path / "workspace"), print)
+    assert predictor.answer(tasks[:2], PLAIN) == [[], []]
+    assert predictor.answer(tasks, PLAIN) == [[], [], []]
     eventually(lambda: team.tasks(project)[2]["predictions"])
     for number, task in enumerate(team.tasks(project)):
         (prediction,) = task["predictions"]

@@ -1,0 +1,1 @@
+"""Folders of photos with the labels that they already have."""

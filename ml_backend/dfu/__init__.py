@@ -1,1 +1,0 @@
-"""Diabetic foot ulcers: the default detector, and how findings are scored."""

@@ -1,0 +1,73 @@
+"""The task `dfu`: a diagnosis for each photo, and a box for each diabetic foot ulcer."""
+
+from collections.abc import Iterable, Sequence
+
+from numpy.random import Generator
+
+from label_config.configs import TaskName
+from label_config.edits import Edit, read_finding_edit
+from label_config.labels import Finding, Label
+from label_config.results import Result, Wound, write_label
+from label_config.shapes import Size
+from ml_backend.gestures import Outline
+from ml_backend.models.interface import Proposal
+from ml_backend.models.metrics import finding_dice
+from ml_backend.tasks import simulated
+from ml_backend.tasks.base import Scores, SimulatedLook, Task
+
+
+class DfuTask(Task[Finding]):
+    name = TaskName.DFU
+    category = "ulcer"
+    has_masks = False
+    paper_base = "mscnn"
+    export_format = "coco"
+    caution = "The labels come from an annotation aid, not a diagnostic device."
+
+    def read_edit(
+        self, results: Sequence[Result], size: Size, opened: Finding | None, said_empty: bool
+    ) -> Edit[Finding]:
+        return read_finding_edit(results, size, opened)
+
+    def wounds(self, label: Finding) -> list[Wound]:
+        return []
+
+    def adopt(self, label: Label) -> Finding:
+        return label if isinstance(label, Finding) else Finding.of_mask(label)
+
+    def same(self, first: Finding, second: Finding) -> bool:
+        return first == second
+
+    def dice(self, first: Finding, second: Finding) -> float:
+        return finding_dice(first, second)
+
+    def score(self, pairs: Iterable[tuple[Proposal[Finding], Finding]]) -> Scores:
+        from ml_backend.tasks.dfu_figures import figures  # scikit-learn is slow to import.
+
+        listed = list(pairs)
+        return Scores([finding_dice(p.label, truth) for p, truth in listed], figures(listed))
+
+    def words(self, label: Finding) -> str:
+        return label.diagnosis + ("" if label.located else ", no box")
+
+    def simulate(
+        self,
+        rng: Generator,
+        size: Size,
+        shown: Finding | None,
+        reference: Finding,
+        outline: Outline | None,
+    ) -> SimulatedLook:
+        if not (seen := simulated.review_finding(rng, shown, reference, asked=bool(outline))):
+            return SimulatedLook(False, [], False)
+        boxed = bool(seen.boxes or shown) and seen != shown
+        return SimulatedLook(simulated.is_right(seen, reference), write_label(seen), boxed)
+
+    def is_strict(self, label: Finding, reference: Finding) -> bool:
+        return simulated.is_right(label, reference)
+
+    def diagnosis(self, label: Finding) -> str:
+        return label.diagnosis
+
+    def is_located(self, label: Finding) -> bool:
+        return label.ulcer == bool(label.boxes)

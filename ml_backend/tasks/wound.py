@@ -1,0 +1,67 @@
+"""The task `wound`: a mask for each photo."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.random import Generator
+
+from label_config.configs import TaskName
+from label_config.edits import Edit, read_mask_edit
+from label_config.labels import Finding, Label, as_mask
+from label_config.results import Result, Wound, split_wounds, write_no_wound, write_wounds
+from label_config.shapes import Mask, Size, empty_mask
+from ml_backend.gestures import Outline
+from ml_backend.models.interface import Proposal
+from ml_backend.models.metrics import Overlap, dice, summary
+from ml_backend.tasks import simulated
+from ml_backend.tasks.base import Scores, SimulatedLook, Task
+
+
+class WoundTask(Task[Mask]):
+    name = TaskName.WOUND
+    category = "wound"
+    has_masks = True
+    paper_base = "deepskin"
+    export_format = "png"
+
+    def read_edit(
+        self, results: Sequence[Result], size: Size, opened: Mask | None, said_empty: bool
+    ) -> Edit[Mask]:
+        return read_mask_edit(results, size, opened, said_empty)
+
+    def wounds(self, label: Mask) -> list[Wound]:
+        return split_wounds(label)
+
+    def adopt(self, label: Label) -> Mask | None:
+        return None if isinstance(label, Finding) and label.ulcer else as_mask(label)
+
+    def same(self, first: Mask, second: Mask) -> bool:
+        return np.array_equal(first, second)
+
+    def dice(self, first: Mask, second: Mask) -> float:
+        return dice(first, second)
+
+    def score(self, pairs: Iterable[tuple[Proposal[Mask], Mask]]) -> Scores:
+        overlaps = [Overlap.of(proposal.label, reference) for proposal, reference in pairs]
+        return Scores([each.dice for each in overlaps], summary(overlaps))
+
+    def words(self, label: Mask) -> str | None:
+        return None if label.any() else "no wound"
+
+    def simulate(
+        self,
+        rng: Generator,
+        size: Size,
+        shown: Mask | None,
+        reference: Mask,
+        outline: Outline | None,
+    ) -> SimulatedLook:
+        if shown is None and not reference.any():  # Saying "no wound" is a gesture too.
+            return SimulatedLook(bool(outline), write_no_wound(size) if outline else [], False)
+        look = simulated.review(
+            rng, empty_mask(size) if shown is None else shown, reference, outline
+        )
+        return SimulatedLook(look.accepted, write_wounds(look.wounds), look.boxed, look.clicks)
+
+    def is_strict(self, label: Mask, reference: Mask) -> bool:
+        return simulated.is_strict(label, reference)

@@ -1,0 +1,250 @@
+"""Commands that keep running: the review, the backend alone, and a worker."""
+
+import shlex
+import signal
+import sys
+import webbrowser
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ml_backend.errors import UserError
+from ml_backend.progress import on_terminal
+from round_manager.cli.options import (
+    WORKSPACE,
+    Base,
+    Epochs,
+    RecipeOption,
+    TaskOption,
+    WorkspaceOption,
+    open_workspace,
+    say,
+    warn,
+)
+
+if TYPE_CHECKING:
+    from round_manager.workspace.folder import Workspace
+
+commands = typer.Typer()
+
+LOOPBACK = "127.0.0.1"
+SomePhotos = Annotated[Path | None, typer.Argument(help="A folder of photos to add.")]
+Port = Annotated[
+    int | None, typer.Option(min=1, max=65535, help="Label Studio's port. Default: 8080.")
+]
+Host = Annotated[str, typer.Option(help="The address to listen on. 0.0.0.0 serves the network.")]
+Browser = Annotated[bool, typer.Option(help="Open the review link, when run from a terminal.")]
+Reviewers = Annotated[
+    int | None, typer.Option(min=1, max=9, help="How many must accept each label. Default: 1.")
+]
+
+
+@commands.command()
+def up(
+    photos: SomePhotos = None,
+    task: TaskOption = None,
+    base: Base = None,
+    recipe: RecipeOption = None,
+    epochs: Epochs = None,
+    reviewers: Reviewers = None,
+    port: Port = None,
+    host: Host = LOOPBACK,
+    url: Annotated[
+        str | None, typer.Option(help="The address that reviewers' browsers use.")
+    ] = None,
+    browser: Browser = True,
+    root: WorkspaceOption = WORKSPACE,
+) -> None:
+    """Create or resume a workspace, and open the review. With LABEL_STUDIO_URL, this is serve."""
+    from round_manager.service import Service
+    from round_manager.studio.access import Access, team_server
+    from round_manager.studio.launcher import BACKEND_HOST, launch, listen, own_addresses
+    from round_manager.workspace.folder import Workspace
+
+    settings: dict[str, Any] = {
+        "task": task,
+        "recipe": recipe,
+        "epochs": epochs,
+        "reviewers": reviewers,
+    }
+    if team_server():
+        return serve(photos, base=base, port=port or 9090, host=host, root=root, **settings)
+    if not photos and not Workspace.exists(root):
+        raise UserError(
+            f"There is no workspace at {root}. Name a folder: 'round-manager up PHOTOS'."
+        )
+    addresses, found = own_addresses(host, port := port or 8080, url), _photos_to_add(photos, root)
+    listen(host, port).close()
+    workspace = _create_or_resume(root, photos, base, settings)
+    if (access := Access.read(workspace)).external:
+        raise UserError(
+            f"This workspace is reviewed at {access.url}. Set LABEL_STUDIO_URL to that."
+        )
+
+    def announce() -> None:
+        link = f"{access.public_url}/review"
+        say(f"Review:   {link}\nEmail:    {access.email}\nPassword: {access.password}")
+        _say_what_follows(root)
+        if browser and sys.stdout.isatty():
+            webbrowser.open(link)
+
+    say("Starting Label Studio. The first start takes about a minute.")
+    with (
+        workspace.locks.hold("up", "This workspace is already up."),
+        listen(BACKEND_HOST, 0) as listener,
+    ):
+        access.url, access.public_url = addresses
+        access.backend_url = "http://{}:{}".format(*listener.getsockname())
+        access.write(workspace)
+        with launch(workspace, access, host, port) as studio:
+            Service(workspace, studio, say, warn).run(listener, found, announce)
+    return say("Stopped. Run the same command to resume.")
+
+
+@commands.command()
+def demo(
+    task: TaskOption = None,
+    reviewers: Reviewers = None,
+    port: Port = None,
+    browser: Browser = True,
+    root: WorkspaceOption = Path("wound-rounds-demo"),
+) -> None:
+    """Open the review on drawn sample pictures, in a workspace of their own."""
+    from tempfile import TemporaryDirectory
+
+    from round_manager.samples import is_sample, write_samples
+    from round_manager.workspace.folder import Workspace
+
+    if Workspace.exists(root) and not all(map(is_sample, Workspace(root).ledger.paths())):
+        raise UserError(f"{root} holds real photos. Give the demo another folder with -w.")
+    with TemporaryDirectory() as folder:
+        write_samples(Path(folder), 12)
+        up(Path(folder, "photos"), task, reviewers=reviewers, port=port, browser=browser, root=root)
+
+
+@commands.command()
+def serve(
+    photos: SomePhotos = None,
+    project: Annotated[
+        int | None, typer.Option(help="Adopt this project's photos and labels.")
+    ] = None,
+    label: Annotated[
+        list[str] | None,
+        typer.Option(help="A label of that project that means a wound. Repeatable."),
+    ] = None,
+    task: TaskOption = None,
+    base: Base = None,
+    recipe: RecipeOption = None,
+    epochs: Epochs = None,
+    reviewers: Reviewers = None,
+    port: Annotated[int, typer.Option(min=1, max=65535, help="The backend's port.")] = 9090,
+    host: Host = LOOPBACK,
+    backend_url: Annotated[
+        str | None, typer.Option(help="The address by which Label Studio reaches the backend.")
+    ] = None,
+    move: Annotated[
+        bool, typer.Option("--move", help="Send the review to another Label Studio than before.")
+    ] = False,
+    root: WorkspaceOption = WORKSPACE,
+) -> None:
+    """Run the backend and collect verdicts, for the Label Studio at LABEL_STUDIO_URL."""
+    from round_manager.service import Service
+    from round_manager.studio.access import FILE, Access, bind, team_server
+    from round_manager.studio.adoption import adopt, gather, read_layout
+    from round_manager.studio.launcher import listen, reachable
+    from round_manager.workspace.folder import Workspace
+
+    if not (server := team_server()):
+        raise UserError("Set LABEL_STUDIO_URL and LABEL_STUDIO_API_KEY, or run 'round-manager up'.")
+    server.server()
+    if project is not None and not Workspace.exists(root):
+        read_layout(server, project, label or [])
+    found = _photos_to_add(photos, root)
+    with listen(host, port) as listener:
+        settings = {"task": task, "recipe": recipe, "epochs": epochs, "reviewers": reviewers}
+        workspace = _create_or_resume(root, photos, base, settings)
+        with workspace.locks.hold("up", "This workspace is already up."):
+            bind(workspace, move=move)
+            access = Access.read(workspace)
+            access.backend_url = (backend_url or f"http://{reachable(host)}:{port}").rstrip("/")
+            access.write(workspace)
+            warn_once = cache(warn)  # The first sync goes over the last seconds' tasks again.
+            if project is not None:
+                with workspace.locks.hold("sync"):
+                    adopt(workspace, server, project, label or [])
+                    gather(workspace, server, project, warn_once, on_terminal)
+            service = Service(workspace, None, say, warn_once)
+
+            def announce() -> None:
+                say(f"Review:   {service.screen.link()}, in the newest 'Wound Rounds' project")
+                say(f"Backend:  {access.backend_url}, with the user and password in {root / FILE}")
+                _say_what_follows(root)
+
+            service.run(listener, found, announce)
+    say("Stopped. Run the same command to resume.")
+
+
+@commands.command()
+def worker(root: WorkspaceOption = WORKSPACE) -> None:
+    """Run the workspace's rounds and chunks from the queue at REDIS_URL."""
+    from round_manager.jobs.queue import redis_url
+    from round_manager.worker import work
+
+    if not redis_url():
+        raise UserError("A worker needs Redis. Set REDIS_URL, such as redis://127.0.0.1:6379/0.")
+    work(open_workspace(root), warn)
+
+
+@commands.command()
+def invite(root: WorkspaceOption = WORKSPACE) -> None:
+    """Print a link with which another reviewer signs up."""
+    from round_manager.studio.access import Access, connect
+
+    client = connect(workspace := open_workspace(root))
+    token, then = (
+        client.call("GET", "invite")["token"],
+        "" if client.server().is_stock else "&next=/review",
+    )
+    say(f"{Access.read(workspace).public_url}/user/signup/?token={token}{then}")
+
+
+def _photos_to_add(photos: Path | None, root: Path) -> dict[str, Path]:
+    """The photos named, or those that an interrupted start had not finished with."""
+    from ml_backend.photos.folders import find_photos
+    from round_manager.studio.access import Access
+    from round_manager.workspace.folder import Workspace
+
+    if Workspace.exists(root):
+        if (workspace := Workspace(root)).locks.is_held("up"):
+            raise UserError(
+                f"This workspace is already up, at {Access.read(workspace).public_url}."
+            )
+        if not photos and (unfinished := workspace.ledger.settings().adding):
+            if Path(unfinished).exists():
+                return find_photos(Path(unfinished))
+            warn(f"{unfinished} has moved before all its photos were added. Name its new place.")
+    return find_photos(photos) if photos else {}
+
+
+def _create_or_resume(
+    root: Path, photos: Path | None, base: str | None, settings: dict[str, Any]
+) -> "Workspace":
+    from round_manager.workspace.creation import create_workspace, require_settings
+    from round_manager.workspace.folder import Workspace
+
+    if Workspace.exists(root):
+        require_settings(workspace := Workspace(root), base, **settings)
+    else:
+        workspace = create_workspace(root, base, **settings)
+    if photos:
+        workspace.ledger.change_settings(adding=str(photos.resolve()))
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.default_int_handler)
+    return workspace
+
+
+def _say_what_follows(root: Path) -> None:
+    where = "" if root == WORKSPACE else f" -w {shlex.quote(str(root))}"
+    say(f"After reviewing, run 'round-manager next{where}' in another terminal. Ctrl-C stops.")

@@ -1,0 +1,1 @@
+"""Where the work stands, and what to do next."""

@@ -1,0 +1,17 @@
+"""The marks by which the middleware and the rounds recognise each other's work."""
+
+import re
+
+REVISION = "Wound-Rounds"
+"""A header from the middleware, whose value changes whenever the server is written to."""
+
+
+def description(workspace: str, round_number: int) -> str:
+    """The line in a round's project's description. The next sync puts it back if it is removed."""
+    return f"Round {round_number} of Wound Rounds workspace {workspace}. Keep this line as it is."
+
+
+def round_of(text: str | None, workspace: str = "[0-9a-f]+") -> int | None:
+    """The round that a project's description names, if any."""
+    match = re.search(rf"Round (\d+) of Wound Rounds workspace {workspace}\b", text or "")
+    return int(match[1]) if match else None

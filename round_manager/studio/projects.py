@@ -1,0 +1,69 @@
+"""Find the rounds' projects, and keep the open one's settings as the rounds need them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from label_config.configs import has_controls, labeling_config
+from round_manager.studio.client import Client
+from round_manager.studio.marker import description, round_of
+from round_manager.workspace.ledger import Ledger
+from round_manager.workspace.links import Links, ProjectRow
+
+Json = dict[str, Any]
+
+RULES = {
+    "skip_queue": "IGNORE_SKIPPED",
+    "enable_empty_annotation": True,
+    "show_collab_predictions": True,
+}
+FIELDS = "id,created_at,description,label_config,model_version,maximum_annotations,task_number,"
+FIELDS += ",".join(RULES)
+
+
+def link_projects(ledger: Ledger, listed: Sequence[Json]) -> dict[ProjectRow, Json]:
+    """The workspace's projects, oldest first. A description is read only to find a new one."""
+    links, workspace, last = Links(ledger), ledger.settings().id, ledger.current_round().number
+    present = {(each["id"], each["created_at"]): each for each in listed}
+    for row in links.projects():
+        if (row.id, row.created_at) not in present:
+            links.drop_project(row.id)
+    known = {row.id for row in links.projects()}
+    for each in listed:
+        number = round_of(each["description"], workspace)
+        if each["id"] not in known and number is not None and number <= last:
+            links.save_project(ProjectRow(each["id"], each["created_at"], number))
+    return {row: present[row.id, row.created_at] for row in links.projects()}
+
+
+def create_project(ledger: Ledger, client: Client, stock: bool) -> None:
+    settings, number = ledger.settings(), ledger.current_round().number
+    project = {
+        "title": f"Wound Rounds: round {number}",
+        "description": description(settings.id, number),
+        "label_config": labeling_config(settings.task, stock=stock),
+        "maximum_annotations": settings.reviewers,
+    }
+    client.call("POST", "projects/", project | RULES)
+
+
+def restore_settings(
+    ledger: Ledger, client: Client, row: ProjectRow, project: Json, stock: bool
+) -> bool:
+    """Put back what the round cannot do without. Returns whether anything was missing."""
+    settings, links = ledger.settings(), Links(ledger)
+    wanted: Json = {**RULES, "maximum_annotations": settings.reviewers}
+    if not has_controls(project["label_config"], settings.task):
+        wanted["label_config"] = labeling_config(settings.task, stock=stock)
+    changes = {name: value for name, value in wanted.items() if project[name] != value}
+    if changes:  # Label Studio may reopen tasks for these, and gives them no new date.
+        links.save_project(replace(row, collected_to=None, published_to=0))
+    if round_of(project["description"], settings.id) != row.round:
+        lines = description(settings.id, row.round), project["description"]
+        changes["description"] = "\n".join(filter(None, lines))
+    model = ledger.rounds()[row.round].model
+    if project["model_version"] != model and links.has_predictions(row.id):
+        changes["model_version"] = model
+    for name, value in changes.items():  # One by one, so that a refusal spoils no other.
+        client.call("PATCH", f"projects/{row.id}/", {name: value})
+    return bool(changes)

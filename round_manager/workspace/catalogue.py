@@ -1,0 +1,57 @@
+"""The part of the ledger that says which photos there are, and what is known about each."""
+
+from dataclasses import asdict
+
+from round_manager.sheets.details import Details
+from round_manager.workspace.database import Database
+from round_manager.workspace.records import PhotoRow
+
+
+class Catalogue(Database):
+    def add_photo(self, photo: PhotoRow, thumbnail: bytes) -> None:
+        self.insert("photos", {**asdict(photo), "thumbnail": thumbnail})
+
+    def add_path(self, folded: str, name: str, photo: str) -> None:
+        self.insert("paths", {"folded": folded, "name": name, "photo": photo}, "OR IGNORE")
+
+    def photo(self, photo: str) -> PhotoRow | None:
+        return next(iter(self.rows(PhotoRow, "photos WHERE id = ?", photo)), None)
+
+    def photo_at(self, folded: str) -> str | None:
+        found: str | None = self.value("SELECT photo FROM paths WHERE folded = ?", folded)
+        return found
+
+    def paths(self) -> dict[str, str]:
+        """Every name that a photo was added under, and the photo's id."""
+        return dict(self.execute("SELECT name, photo FROM paths ORDER BY rowid"))
+
+    def thumbnails(self) -> dict[str, bytes]:
+        return dict(self.execute("SELECT id, thumbnail FROM photos"))
+
+    def details(self, photo: str | None = None) -> dict[str, Details]:
+        """The sheet's details of every photo, or of one, by id."""
+        where, values = ("WHERE photo = ?", [photo]) if photo else ("", [])
+        rows = self.execute(f"SELECT * FROM details {where}", *values)
+        return {photo: Details(*values) for photo, *values in rows}
+
+    def set_details(self, photo: str, details: Details) -> None:
+        self.insert("details", {"photo": photo, **asdict(details)}, "OR REPLACE")
+
+    def remove_photo(self, photo: str) -> None:
+        """Erase a photo and its history. Its hash stays, so that it is not taken in by mistake."""
+        with self.transaction():
+            self.insert("removed", {"photo": photo, "purged": False}, "OR REPLACE")
+            self.execute("DELETE FROM photos WHERE id = ?", photo)
+
+    def is_removed(self, photo: str) -> bool:
+        return bool(self.value("SELECT 1 FROM removed WHERE photo = ?", photo))
+
+    def unpurged(self) -> set[str]:
+        """Removed photos that Label Studio may still have."""
+        return set(self.column("SELECT photo FROM removed WHERE NOT purged"))
+
+    def mark_purged(self, photo: str) -> None:
+        self.execute("UPDATE removed SET purged = TRUE WHERE photo = ?", photo)
+
+    def allow_again(self, photo: str) -> None:
+        self.execute("DELETE FROM removed WHERE photo = ?", photo)

@@ -1,0 +1,34 @@
+"""Find photos by the name that a person typed, and by what they have in common."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from ml_backend.errors import UserError
+from ml_backend.photos.duplicates import split_groups
+from ml_backend.photos.folders import folded
+from round_manager.sheets.details import Details
+from round_manager.workspace.catalogue import Catalogue
+
+
+def find_photo(catalogue: Catalogue, name: str) -> str:
+    """The id of the photo with this name or, if only one ends so, with this file name."""
+    wanted = folded(Path(name).as_posix())
+    if exact := catalogue.photo_at(wanted):
+        return exact
+    matches = {
+        photo: path
+        for path, photo in catalogue.paths().items()
+        if folded(path).endswith(f"/{wanted}") or wanted.endswith(f"/{folded(path)}")
+    }
+    if len(matches) > 1:
+        raise UserError(f"{name} could be {' or '.join(matches.values())}. Give the full name.")
+    if not matches:
+        raise UserError(f"No photo is called {name}. Use the name on the review screen.")
+    return next(iter(matches))
+
+
+def find_groups(catalogue: Catalogue, photos: Sequence[str], *, copies: bool = True) -> list[int]:
+    """A number for each photo, shared by those that belong on one side of a split."""
+    thumbnails, details = catalogue.thumbnails(), catalogue.details()
+    patients = [details.get(photo, Details()).patient for photo in photos]
+    return split_groups([thumbnails[photo] for photo in photos], patients, copies=copies)

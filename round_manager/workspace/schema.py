@@ -1,0 +1,68 @@
+"""The ledger's tables."""
+
+from round_manager.workspace.database import Database
+
+FORMAT = 2
+
+PHOTO = "photo TEXT NOT NULL REFERENCES photos ON DELETE CASCADE"
+ROUND = "round INTEGER NOT NULL REFERENCES rounds"
+SERIAL = "INTEGER PRIMARY KEY AUTOINCREMENT"
+TABLES = {
+    "settings": "json TEXT NOT NULL",
+    # The catalogue.
+    "photos": """id TEXT PRIMARY KEY, name TEXT NOT NULL, width INTEGER NOT NULL,
+        height INTEGER NOT NULL, thumbnail BLOB NOT NULL""",
+    "paths": f"folded TEXT PRIMARY KEY, name TEXT NOT NULL, {PHOTO}",
+    "details": f"""{PHOTO} PRIMARY KEY, patient TEXT, wound TEXT, species TEXT, date TEXT,
+        pixels_per_cm REAL""",
+    "removed": "photo TEXT PRIMARY KEY, purged INTEGER NOT NULL",
+    # The history.
+    "rounds": """number INTEGER PRIMARY KEY, model TEXT NOT NULL, opened_at TEXT NOT NULL,
+        fallback INTEGER, trained_on TEXT NOT NULL, training INTEGER NOT NULL,
+        validation INTEGER NOT NULL, scored INTEGER NOT NULL, figures TEXT NOT NULL,
+        note TEXT NOT NULL""",
+    "labels": f"""id {SERIAL}, {PHOTO}, digest TEXT NOT NULL, method TEXT NOT NULL, author TEXT,
+        model TEXT, content BLOB NOT NULL""",
+    "proposals": f"""id {SERIAL}, {PHOTO}, {ROUND}, kind TEXT NOT NULL, label INTEGER, model TEXT,
+        score REAL NOT NULL, judge TEXT""",
+    "verdicts": f"""id {SERIAL}, {PHOTO}, {ROUND}, proposal INTEGER NOT NULL,
+        reviewer TEXT NOT NULL, outcome TEXT NOT NULL, label INTEGER, at TEXT NOT NULL,
+        seconds REAL NOT NULL, gestures TEXT NOT NULL, reason TEXT""",
+    "decisions": f"""id {SERIAL}, {PHOTO}, {ROUND}, kind TEXT NOT NULL, at TEXT NOT NULL,
+        reason TEXT, verdict INTEGER""",
+    # An index of where each photo stands, which follows from its history.
+    "standings": f"""revision {SERIAL}, {PHOTO} UNIQUE, state TEXT NOT NULL, waiting INTEGER,
+        due_after INTEGER""",
+    # What Label Studio held when it was last read.
+    "projects": """id INTEGER PRIMARY KEY, created_at TEXT NOT NULL, round INTEGER NOT NULL,
+        collected_to TEXT, published_to INTEGER NOT NULL""",
+    "tasks": """id INTEGER NOT NULL, created_at TEXT NOT NULL, project INTEGER, photo TEXT,
+        proposal INTEGER, upload INTEGER, doubtful INTEGER NOT NULL, predicted INTEGER NOT NULL,
+        places INTEGER NOT NULL, closed INTEGER NOT NULL, annotations TEXT NOT NULL,
+        PRIMARY KEY (id, created_at)""",
+    "sources": """task INTEGER PRIMARY KEY, project INTEGER NOT NULL, photo TEXT NOT NULL,
+        stamp TEXT NOT NULL""",
+}
+HISTORY = ("labels", "proposals", "verdicts", "decisions")
+INDEXES = (
+    *((table, "photo") for table in ("paths", "tasks", *HISTORY)),
+    ("standings", "due_after"),
+    ("standings", "state"),
+    ("standings", "waiting"),
+    ("tasks", "project"),
+)
+
+
+def create_tables(database: Database) -> None:
+    """Make the current format. Its history can only be added to, unless a photo is erased."""
+    for table, columns in TABLES.items():
+        database.execute(f"CREATE TABLE {table} ({columns})")
+    for table, column in INDEXES:
+        database.execute(f"CREATE INDEX {table}_by_{column} ON {table} ({column})")
+    refuse = "BEGIN SELECT RAISE(ABORT, 'the history is only added to'); END"
+    for table in ("rounds", *HISTORY):
+        database.execute(f"CREATE TRIGGER {table}_fixed BEFORE UPDATE ON {table} {refuse}")
+    for table in HISTORY:
+        kept = "WHEN EXISTS (SELECT 1 FROM photos WHERE id = OLD.photo)"
+        database.execute(f"CREATE TRIGGER {table}_kept BEFORE DELETE ON {table} {kept} {refuse}")
+    database.execute(f"PRAGMA user_version = {FORMAT}")
