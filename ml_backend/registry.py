@@ -79,7 +79,7 @@ def find_model(name: str, models: Path | None = None) -> Path:
         return STARTER
     raise UserError(
         f"{name} is not a model. Give a model's folder, a Keras .h5 file, a name that 'status' "
-        f"prints together with that workspace's -w, or one of: {', '.join(BASES)}."
+        f"prints together with its workspace's -w, or one of: {', '.join(BASES)}."
     )
 
 

@@ -37,6 +37,11 @@ class ReviewPage:
         )
         return self.data
 
+    def wait_for_regions(self):
+        """For a task that is not a round's own, where the script arms no tool."""
+        self.page.wait_for_function(f"{LOADED} && {ANNOTATION}.regions.length")
+        self.page.wait_for_timeout(700)
+
     def wait_until_idle(self):
         self.page.wait_for_function(WAITING)
 

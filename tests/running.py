@@ -15,7 +15,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-COMMAND = [sys.executable, "-m", "round_manager"]
+COMMAND = [sys.executable, "-P", "-m", "round_manager"]
 
 
 def run(*arguments, succeeds=True, **options):

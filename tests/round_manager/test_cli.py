@@ -110,7 +110,15 @@ def test_simulate_leaves_an_ordinary_workspace(samples, tmp_path):
     assert set(first) == {"finished", "strict", "looks", "boxed", "clicks", "seconds"}
     assert result["photos"] == first["looks"] == 8 and first["finished"] < 8
     assert second["looks"] == 16 - first["finished"]
-    assert json.loads(run("status", "--json", *here).stdout)["finished"] == second["finished"]
+    status = json.loads(run("status", "--json", *here).stdout)
+    assert status["finished"] == second["finished"]
+
+    predict, name = ("predict", samples / "photos/drawn-00.jpg", "--out"), status["model"]
+    assert "its workspace's -w" in refusal(*predict, "a", "--model", name, cwd=tmp_path)
+    named = run(*predict, "a", "--model", name, *here, cwd=tmp_path)
+    assert name in named.stdout and name != status["rounds"][0]["model"] and not named.stderr
+    elsewhere = run(*predict, "b", cwd=tmp_path).stderr
+    assert "no workspace" in elsewhere and "has not learnt from your photos" in elsewhere
 
 
 def test_bad_input_gets_one_line(samples, tmp_path):

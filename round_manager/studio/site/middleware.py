@@ -46,6 +46,8 @@ class ReviewMiddleware:
             response.content = response.content.replace(b"</head>", HEAD, 1)
         if request.method != "GET":
             self._revision = secrets.token_hex(8)
+            # Deleting a project unplugs every signal for a while, and Django would remember that.
+            post_delete.sender_receivers_cache.clear()
         response[REVISION] = self._revision
         return response
 

@@ -3,6 +3,7 @@
 (() => {
   const annotation = () => window.Htx?.annotationStore?.selected;
   const tag = (name) => annotation()?.names.get(name);
+  const drawn = () => annotation().regionStore.regions;
   const tools = () => tag("image").getToolsManager();
   const inStream = () => new URLSearchParams(location.search).has("labeling");
   const ours = () => "proposal" in (window.Htx?.task?.dataObj ?? {});
@@ -30,7 +31,7 @@
   };
 
   // Foot ulcers: healthy takes the boxes away, and flipping back returns them.
-  const boxes = () => annotation().regions.filter((region) => region.type === "rectangleregion");
+  const boxes = () => drawn().filter((region) => region.type === "rectangleregion");
   const saysUlcer = () => tag("diagnosis").selectedValues().includes("ulcer");
   let putAway = [];
   const diagnose = (ulcer) => {
@@ -54,23 +55,23 @@
   const noWound = () => tag("no_wound")?.findLabel("no wound");
   let saidNoWound = false;
   const reconcile = () => {
-    if (noWound()?.sel && annotation().regions.length) {
+    if (noWound()?.sel && drawn().length) {
       if (saidNoWound) noWound().toggleSelected();
-      else remove([...annotation().regions]);
+      else remove(drawn());
     }
     saidNoWound = Boolean(noWound()?.sel);
   };
   const sayNoWound = () => {
     annotation().unselectAll();
     annotation().history.freeze("no wound");
-    remove([...annotation().regions]);
+    remove(drawn());
     if (noWound() && !noWound().sel) noWound().toggleSelected();
     annotation().history.unfreeze("no wound");
     arm(armed);
   };
-  const hasMask = () => annotation().regions.some((region) => region.type === "brushregion");
+  const hasMask = () => drawn().some((region) => region.type === "brushregion");
   const maskDoubt = () => {
-    const prompts = annotation().regions.filter((r) => r.type !== "brushregion" && !r.cleanId.startsWith("box-of-"));
+    const prompts = drawn().filter((r) => r.type !== "brushregion" && !r.cleanId.startsWith("box-of-"));
     remove(prompts);
     if (prompts.length) return "Your box or click got no mask, and was taken away. Look again, or repeat it.";
     const said = noWound()?.sel || window.Htx.task.dataObj.note.includes("No wound found");
@@ -78,7 +79,7 @@
   };
 
   const hiddenDoubt = () => {
-    const hidden = annotation().regions.filter((region) => region.hidden);
+    const hidden = drawn().filter((region) => region.hidden);
     hidden.forEach((region) => region.toggleHidden());
     return hidden.length ? "That was hidden. Look at it, then accept." : null;
   };
@@ -121,7 +122,7 @@
     const [x, y] = [image.canvasToInternalX(canvasX), image.canvasToInternalY(canvasY)];
     const gap = ({ bboxCoords: box }) =>
       Math.hypot(Math.max(box.left - x, x - box.right, 0), Math.max(box.top - y, y - box.bottom, 0));
-    const brushes = annotation().regions.filter((r) => r.type === "brushregion" && r.bboxCoords);
+    const brushes = drawn().filter((r) => r.type === "brushregion" && r.bboxCoords);
     const [nearest] = brushes.sort((a, b) => gap(a) - gap(b));
     if (nearest) annotation().selectArea(nearest);
   }, true);

@@ -21,6 +21,7 @@ from round_manager.rounds.steps import admit, next_round, roll_back
 from round_manager.samples import write_samples
 from round_manager.sheets.details import Details
 from round_manager.status.summary import status
+from round_manager.status.text import describe_round
 from round_manager.workspace.creation import create_workspace
 from round_manager.workspace.decisions import exclude, reopen
 from round_manager.workspace.folder import Workspace
@@ -110,7 +111,9 @@ def test_a_clearly_worse_retrain_is_not_made_current(desk, monkeypatch):
     desk.answer(desk.waiting()[:12])
     row = desk.next()
     assert row.model == desk.ledger.settings().base and "not made current" in row.note
-    assert len(desk.waiting()) == 2
+    assert f"{row.model}, which is kept" in row.note and "On 1 held-out" in row.note
+    kept = status(desk.workspace).rounds[1]
+    assert (kept.f1, kept.iou, kept.training) == (None, None, 0) and len(desk.waiting()) == 2
 
 
 def test_rollback_returns_to_the_previous_model_and_keeps_verdicts(desk):
@@ -120,6 +123,30 @@ def test_rollback_returns_to_the_previous_model_and_keeps_verdicts(desk):
     assert (status(desk.workspace).finished, len(desk.waiting())) == (3, 11)
     with pytest.raises(UserError, match="none to return to"):
         roll_back(desk.workspace, desk, silently)
+
+
+def test_a_second_rollback_passes_over_the_model_that_was_rejected(desk):
+    def retrained():
+        desk.answer(desk.waiting()[:1])
+        return desk.next().model
+
+    first, rejected = retrained(), retrained()
+    assert roll_back(desk.workspace, desk, silently).model == first
+    assert retrained() not in (first, rejected)
+    assert roll_back(desk.workspace, desk, silently).model == first
+    assert roll_back(desk.workspace, desk, silently).model == desk.ledger.settings().base
+
+
+@pytest.mark.parametrize(("patients", "scored"), [(4, 3), (2, 0)])
+def test_a_whole_patient_is_held_out_or_the_row_says_why_not(desk, monkeypatch, patients, scored):
+    monkeypatch.setattr("ml_backend.photos.duplicates.ALIKE", 0.9999)
+    monkeypatch.setattr("round_manager.rounds.retrain.CLEARLY_WORSE", 1)
+    for number, each in enumerate(twelve := desk.waiting()[:12]):
+        desk.ledger.set_details(each.photo, Details(patient=f"P{number % patients}"))
+    desk.answer(twelve)
+    heading, cells, *rest = describe_round(desk.workspace, desk.next()).splitlines()
+    assert "scored on" in heading and cells.split()[-2] == str(scored or "-")
+    assert ("fall into 2 groups of one patient" in rest[0]) == (not scored)
 
 
 def test_reopen_undoes_an_accept_from_an_earlier_round(desk):

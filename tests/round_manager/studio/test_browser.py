@@ -261,8 +261,76 @@ def test_a_tiny_mask_shows_and_an_upload_gets_a_proposal(start_up, open_page, sa
     page = open_page(up)
     page.wait_for_photo()
     assert mask.any() and np.array_equal(page.mask(), mask)
-    page.upload(up.project(), samples / "photos/drawn-01.jpg")
-    eventually(lambda: [t["data"].get("name") for t in up.tasks()][1:] == ["drawn-01.jpg"])
-    (wound,) = read_wounds(up.tasks()[1]["predictions"][0]["result"], (800, 600))
+    page.upload(project := up.project(), samples / "photos/drawn-01.jpg")
+    (upload,) = [task for task in up.tasks() if "name" not in task["data"]]
+    page.page.goto(f"{up.url}/projects/{project}/data?task={upload['id']}")
+    page.wait_for_regions()
+    eventually(lambda: up.tasks()[-1]["data"].get("name") == "drawn-01.jpg")
+    (wound,) = read_wounds(up.tasks()[-1]["predictions"][0]["result"], (800, 600))
     assert dice(wound.mask, read_mask(samples / "masks/drawn-01.png")) > 0.85
-    assert not list(up.root.glob("label-studio/media/upload/*/*"))
+
+    # The upload was opened before its photo had a task of its own, and is answered after.
+    page.press("4")
+    page.drag((60, 100), (160, 100))
+    painted = page.mask()
+    for _ in range(2):
+        page.press("a")
+    mask, record = eventually(lambda: up.status()["finished"] and exported(up, tmp_path / "out"))[
+        "drawn-01.jpg"
+    ]
+    assert np.array_equal(mask, painted) and mask[100, 110] and mask.sum() > wound.mask.sum()
+    assert (record["method"], record["model"]) == ("painted", up.status()["model"])
+
+
+def test_mistakes_on_screen_are_refused_and_each_method_is_named(
+    start_up, open_page, samples, tmp_path
+):
+    up = start_up(some_photos(samples, tmp_path / "photos", 6))
+    page, methods = open_page(up), {}
+
+    def refused(words):
+        page.press("a")
+        page.page.get_by_text(words).first.wait_for()
+        return page.data["name"] == name
+
+    def accept(method):
+        methods[name] = method, page.mask()
+        page.answer("a")
+
+    for key in "ad":
+        up.run("exclude", page.wait_for_photo()["name"])
+        page.answer(key)
+
+    name = page.wait_for_photo()["name"]
+    page.page.get_by_text("Task skipped").first.wait_for()
+    page.press("h")
+    assert refused("That was hidden")
+    page.page.route("**/interactive-annotating*", lambda route: route.fulfill(json={}), times=1)
+    page.drag((20, 40), (120, 140))
+    assert refused("got no mask")
+    page.press("3")
+    for region in region_masks(page.mask()):
+        page.click(*np.argwhere(region).mean(0)[::-1])
+    assert refused("Nothing is marked")
+    page.press("n")
+    accept("cleared")
+
+    name = page.wait_for_photo()["name"]
+    wound = bounding_box(region_masks(page.mask())[0])
+    page.press("n")
+    page.box(wound)  # A change of mind, which takes "no wound" back.
+    accept("boxed")
+
+    name = page.wait_for_photo()["name"]
+    page.box(bounding_box(wound := region_masks(page.mask())[0]))
+    page.press("e")
+    x, y = np.argwhere(wound).mean(0)[::-1]
+    page.drag((x, y), (x + 10, y))
+    accept("painted")
+
+    page.wait_for_photo()
+    masks = exported(up, tmp_path / "out")
+    assert {n: record["method"] for n, (_, record) in masks.items()} == {
+        n: m for n, (m, _) in methods.items()
+    }
+    assert all(np.array_equal(masks[n][0], mask) for n, (_, mask) in methods.items())

@@ -17,9 +17,18 @@ from ward import SIZE
 
 STEPS = 30
 WEIGHTS = {
-    **{"open_next": 5, "open_any": 2, "answer": 8, "edit": 3, "delete_annotation": 2},
-    **{"delete_task": 1, "delete_project": 0.4, "upload": 1, "sync": 2},
-    **{"next_round": 1, "reopen": 2, "exclude": 0.7},
+    "open_next": 5,
+    "open_any": 2,
+    "answer": 8,
+    "edit": 3,
+    "delete_annotation": 2,
+    "delete_task": 1,
+    "delete_project": 0.4,
+    "upload": 1,
+    "sync": 2,
+    "next_round": 1,
+    "reopen": 2,
+    "exclude": 0.7,
 }
 
 

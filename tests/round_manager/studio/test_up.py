@@ -71,7 +71,8 @@ def test_the_backend_proposes_for_each_task_in_order(shared_up):
     request = {"tasks": [*tasks, unproposed, outside], "params": {"context": None}}
     *answers, fresh, nothing = shared_up.backend.post("/predict", json=request).json()["results"]
     assert [a["result"] for a in answers] == [t["predictions"][0]["result"] for t in tasks]
-    assert fresh == answers[0] and nothing == []
+    assert [r["value"] for r in fresh["result"]] == [r["value"] for r in answers[0]["result"]]
+    assert fresh["score"] == answers[0]["score"] and nothing == []
     assert fresh["model_version"] == shared_up.status()["model"] and 0 < fresh["score"] <= 1
     assert [region["type"] for region in fresh["result"]][:2] == ["brushlabels", "rectanglelabels"]
 
@@ -151,10 +152,10 @@ def test_deletions_in_label_studio_are_repaired_and_a_kill_leaves_no_server(star
     done, excluded, deleted, *_ = up.tasks()
     up.answer(done)
     up.run("exclude", excluded["data"]["name"], "--reason", "blurred")
-    assert len(up.tasks()) == 7
+    assert sum(not task["is_labeled"] for task in up.tasks()) == 6
     up.api.delete(f"tasks/{deleted['id']}/").raise_for_status()
     assert up.status()["excluded"] == {excluded["data"]["name"]: "blurred"}
-    assert len(up.tasks()) == 7
+    assert sum(not task["is_labeled"] for task in up.tasks()) == 6
 
     old = up.project()
     up.api.delete(f"projects/{old}/").raise_for_status()
