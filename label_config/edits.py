@@ -80,7 +80,7 @@ def read_mask_edit(
 def read_finding_edit(
     results: Sequence[Result], size: Size, opened: Finding | None
 ) -> Edit[Finding]:
-    """As `read_mask_edit`. A finding always says its diagnosis in words."""
+    """The finding on screen, as `read_mask_edit` gives a mask. It says "healthy" in words."""
     _require_known(results, {"rectanglelabels": "ulcer"})
     finding, before = read_finding(results, size), opened.boxes if opened else ()
     drawn = [box for box in finding.boxes if box not in before]

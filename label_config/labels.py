@@ -33,7 +33,7 @@ class Finding:
 
     @classmethod
     def of(cls, size: Size, ulcer: bool, boxes: Iterable[Box]) -> "Finding":
-        """With boxes cut to the picture, rounded and sorted, so that equal findings are equal."""
+        """A finding with its boxes cut to the picture, rounded and sorted, so that it compares."""
         inside = (box.within(size) for box in boxes)
         rounded = {tuple(round(float(side), 2) for side in astuple(box)) for box in inside}
         return cls(size, ulcer, tuple(Box(*box) for box in sorted(rounded) if min(box[2:]) > 0))
@@ -80,7 +80,7 @@ def resize_label(label: Label, size: Size) -> Label:
 
 
 def encode_label(label: Label) -> bytes:
-    """JSON. A mask is the lengths of its runs, row by row, starting with the background's."""
+    """The label as JSON. A mask is the lengths of its runs, row by row, background first."""
     if isinstance(label, Finding):
         boxes = [astuple(box) for box in label.boxes]
         return json.dumps({"size": label.size, "ulcer": label.ulcer, "boxes": boxes}).encode()

@@ -43,7 +43,7 @@ class _Event(BaseModel):
 def create_app(
     predictor: Predictor, train: Callable[[], None], user: str, password: str
 ) -> FastAPI:
-    """`train` must return at once. Every route but `/health` needs the basic credentials."""
+    """The backend. `train` must return at once. All routes but `/health` need the login."""
     app = FastAPI(openapi_url=None)
     expected = b"Basic " + base64.b64encode(f"{user}:{password}".encode())
 

@@ -24,7 +24,7 @@ Reader: TypeAlias = Callable[[Size], Label]
 
 
 class _Record(BaseModel, coerce_numbers_to_str=True):
-    """Tools write the same id as 1 and as "1"."""
+    """A record whose ids are text, since tools write the same one as 1 and as "1"."""
 
 
 class _Image(_Record):
@@ -144,7 +144,7 @@ def _read_coco(path: Path) -> _Coco:
 
 
 def _wound_categories(path: Path, coco: _Coco) -> set[str | None]:
-    """Those named as wounds or, failing that, the only one in use that does not mean healthy."""
+    """The categories named as wounds or, failing any, the only one that is not healthy."""
     named = {None: "ulcer"} | {category.id: category.name for category in coco.categories}
     used = {a.category_id: named.get(a.category_id, str(a.category_id)) for a in coco.annotations}
     if wounds := {kind for kind, name in used.items() if names_a_wound(name)}:
@@ -157,7 +157,7 @@ def _wound_categories(path: Path, coco: _Coco) -> set[str | None]:
 
 
 def _coco_finding(path: Path, images: list[_Image], boxes: list[Box], size: Size) -> Finding:
-    """`images` are the entries of one photo: some tools write one for each annotator."""
+    """One photo's finding, from all its `images`: some tools write one for each annotator."""
     name, diagnoses = images[0].file_name, {folded(each.diagnosis or "") for each in images}
     for image in images:
         if (stated := (image.width or size[0], image.height or size[1])) != size:

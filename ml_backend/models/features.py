@@ -13,7 +13,7 @@ from ml_backend.photos.pictures import Pixels
 
 
 def imagenet_input(pixels: Pixels) -> Tensor:
-    """1 x 3 x height x width, standardised."""
+    """The picture as a standardised batch: 1 x 3 x height x width."""
     mean, deviation = torch.tensor([0.485, 0.456, 0.406]), torch.tensor([0.229, 0.224, 0.225])
     return ((torch.from_numpy(pixels) / 255 - mean) / deviation).permute(2, 0, 1)[None]
 

@@ -33,7 +33,7 @@ class Overlap:
 
     @property
     def dice(self) -> float:
-        """Also called F1. Two empty masks agree fully."""
+        """The Dice score, also called F1. Two empty masks agree fully."""
         return 2 * self.shared / self.total if self.total else 1.0
 
     @property

@@ -95,7 +95,7 @@ def as_batch(pictures: Sequence[Pixels]) -> Tensor:
 def frozen_features(
     extractors: Mapping[str, Extractor], preprocessor: Preprocessor, photo: Photo
 ) -> tuple[Features, Box]:
-    """Fused, from the photo's cache if they are there, and the window that they cover."""
+    """The fused features, from the photo's cache if it has them, and their window."""
     preprocessed = cache(lambda: preprocessor(photo.pixels()))
 
     def make(extractor: Extractor) -> dict[str, Tensor]:

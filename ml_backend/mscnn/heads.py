@@ -33,7 +33,7 @@ class Target(NamedTuple):
 
 
 class Heads(nn.Module):
-    """Regions are found on the last extractor's grids: VGG16's, unless ResNet50 runs alone."""
+    """Diagnoses, and finds regions on the last extractor's grids: VGG16's, if it is there."""
 
     def __init__(self, extractors: Mapping[str, Extractor]) -> None:
         super().__init__()
@@ -107,7 +107,7 @@ def _narrowed(channels: int) -> nn.Module:
 
 
 class _RegionScores(RPNHead):  # type: ignore[misc]
-    """Answers in float32: torchvision decodes boxes in the precision that it is given."""
+    """Scores regions in float32, as torchvision decodes boxes in the precision given."""
 
     def forward(self, grids: list[Tensor]) -> tuple[list[Tensor], list[Tensor]]:
         with mixed_precision():

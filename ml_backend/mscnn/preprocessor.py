@@ -24,7 +24,7 @@ class Preprocessor:
     denoise: bool = True
 
     def __call__(self, pixels: Pixels) -> tuple[Pixels, Box]:
-        """SIDE x SIDE x 3, and the window that it shows: the photo less any black bars."""
+        """The picture (SIDE x SIDE x 3), and its window: the photo less any black bars."""
         window = content_window(pixels)
         picture = resize(pixels[window.slices], (SIDE, SIDE))
         if self.grey:
@@ -43,7 +43,7 @@ def boxes_to_corners(boxes: Sequence[Box], window: Box) -> Tensor:
 
 
 def corners_to_boxes(corners: Tensor, window: Box) -> list[Box]:
-    """Back in the photo's pixels."""
+    """The network's corners as boxes in the photo's pixels."""
     across, down = window.width / SIDE, window.height / SIDE
     return [
         Box(window.x + x * across, window.y + y * down, (right - x) * across, (bottom - y) * down)

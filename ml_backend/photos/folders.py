@@ -47,7 +47,7 @@ def folded(name: str) -> str:
 
 
 def mask_names(names: Sequence[str]) -> dict[str, str]:
-    """`a/1.jpg` has the mask `a/1.png`. Photos that would share a mask keep their suffix."""
+    """Each photo's mask name: `a/1.png` for `a/1.jpg`, or `a/1.jpg.png` if that is shared."""
     short = {name: str(PurePosixPath(name).with_suffix(".png")) for name in names}
     uses = Counter(
         folded(mask) for name in filter(_supported, names) for mask in {short[name], f"{name}.png"}
@@ -113,7 +113,7 @@ def read_mask_for(path: Path, size: Size) -> Mask:
 
 
 def _walk(folder: Path, above: tuple[Path, ...], outside: Path | None) -> Iterator[Path]:
-    """Links are followed, but not back to a folder `above` or to one that holds it."""
+    """The photos below a folder. No link is followed back to a folder `above` or its parent."""
     real = folder.resolve()
     if real == outside or any(each.is_relative_to(real) for each in above):
         return
@@ -151,5 +151,5 @@ def _parts(name: str) -> tuple[str, ...]:
 
 
 def _spelling(name: str) -> str:
-    """Bytes that are not UTF-8 cannot be stored as text, so they are written as escapes."""
+    """The name as storable text, with escapes for bytes that are not UTF-8."""
     return os.fsencode(name).decode("utf-8", "backslashreplace")

@@ -157,7 +157,7 @@ def _orientation(image: Image.Image) -> int:
 
 
 def _as_8_bit(stored: ImageFile) -> Image.Image:
-    """Decoded as RGB, L or CMYK, with black for what is transparent."""
+    """Decode as RGB, L or CMYK, with black for what is transparent."""
     image: Image.Image = stored
     deep_colour = image.mode.startswith("RGB") and any(";16" in str(t.args) for t in stored.tile)
     image.load()
@@ -179,7 +179,7 @@ def _as_8_bit(stored: ImageFile) -> Image.Image:
 
 
 def _shrink(image: Image.Image, size: Size) -> Image.Image:
-    """Whole factors are averaged. For the rest, which is under 2, bilinear loses no pixel."""
+    """Shrink by averaging whole factors, then bilinearly, which under 2 loses no pixel."""
     if (factor := max(image.size) // max(size)) > 1:
         image = image.reduce(factor)
     values = cv2.resize(np.asarray(image), size, interpolation=cv2.INTER_LINEAR)
@@ -188,7 +188,7 @@ def _shrink(image: Image.Image, size: Size) -> Image.Image:
 
 @lru_cache(maxsize=16)
 def _to_srgb(profile: bytes, mode: str, *, exact: bool) -> ImageCms.ImageCmsTransform | None:
-    """None for a broken profile, as in browsers, and unless `exact` for one that is sRGB."""
+    """A profile's transform. None for a broken one, and unless `exact` for one that is sRGB."""
     srgb, flags = ImageCms.createProfile("sRGB"), ImageCms.Flags.NOCACHE  # Threads share it.
     try:
         transform = ImageCms.buildTransform(io.BytesIO(profile), srgb, mode, "RGB", flags=flags)

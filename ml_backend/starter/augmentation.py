@@ -129,7 +129,7 @@ def _grow_fur(rng: Generator, scene: Scene) -> None:
 
 
 def _clutter(rng: Generator, scene: Scene) -> None:
-    """Discs, labels and cloth, often red, that are not wounds."""
+    """Add discs, labels and cloth, often red, that are not wounds."""
     shape = scene.wound.shape
     clear = ~widened(rng, scene.wound if scene.rim is None else scene.rim, 0.3)
     for _ in range(rng.integers(1, 4)):
@@ -150,7 +150,7 @@ def _clutter(rng: Generator, scene: Scene) -> None:
 
 
 def _photograph(rng: Generator, picture: Floats) -> Pixels:
-    """Another camera, under another light."""
+    """The picture as another camera would take it, under another light."""
     grey = picture.mean(2, keepdims=True)
     picture = grey + (picture - grey) * math.exp(rng.normal(0.1, 0.25))
     gain = np.exp(rng.normal(0.03, 0.17) + rng.normal(0, 0.06, 3)).astype(np.float32)

@@ -12,7 +12,7 @@ WIDTH = 128
 
 
 def draw_prompt(prompt: Prompt, size: Size) -> Tensor:
-    """Height x width x 3: the box, clicks that add, clicks that remove."""
+    """The prompt as three planes: the box, clicks that add, clicks that remove."""
     planes = torch.zeros(size[1], size[0], 3)
     xs, ys = torch.arange(size[0]) + 0.5, torch.arange(size[1])[:, None] + 0.5
     if box := prompt.box:

@@ -132,7 +132,7 @@ def _windows(mask: Mask, content: Box) -> list[Box]:
 
 
 def _trust(window: Box, content: Box) -> Floats:
-    """1 inside a close-up, fading to 0 at each edge that cuts through the photo."""
+    """A close-up's weight: 1 inside, fading to 0 at each edge that cuts through the photo."""
 
     def ramp(start: float, length: float, low: float, room: float) -> Floats:
         steps = (np.arange(int(length), dtype=np.float32) + 0.5) / (length / 8)

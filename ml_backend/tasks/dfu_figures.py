@@ -21,7 +21,7 @@ Pairs = Sequence[tuple[Proposal[Finding], Finding]]
 
 
 def figures(pairs: Pairs) -> dict[str, Any]:
-    """From proposals and their references. A figure that is undefined on them is None."""
+    """The figures of proposals against their references. One that is undefined is None."""
     truth, said = [t.ulcer for _, t in pairs], [p.label.ulcer for p, _ in pairs]
     both, varied = len(set(truth)) == 2, len(set(said)) == 2
     located = [(proposal, reference) for proposal, reference in pairs if reference.located]
@@ -49,7 +49,7 @@ def figures(pairs: Pairs) -> dict[str, Any]:
 
 
 def _average_precision(pairs: Pairs) -> float:
-    """COCO's, at IoU 0.5."""
+    """COCO's average precision, at IoU 0.5."""
 
     def as_coco(photos: list[Sequence[tuple[Box, float]]]) -> COCO:
         boxes = [(photo, box, score) for photo, each in enumerate(photos) for box, score in each]

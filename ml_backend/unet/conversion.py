@@ -68,7 +68,7 @@ def _recognise(layers: list[Layer]) -> str:
 
 
 def _fill_normalisation(normalisation: Standardise, layer: Layer) -> None:
-    """Keras divides by 255 in a layer with no tensors, and then normalises."""
+    """Fill the input's normalisation. Keras first divides by 255, in a layer with no tensors."""
     mean = _take(layer, ("mean",), (3,), "normalisation.mean")
     variance = _take(layer, ("variance",), (3,), "normalisation.deviation")
     layer.pop("count", None)  # How many pixels gave those two. It takes no part in a prediction.

@@ -35,7 +35,7 @@ def open_layers(path: Path) -> Iterator[list[Layer]]:
 
 
 def tensor_name(tensor: h5py.Dataset) -> str:
-    """Such as "stem_conv/kernel:0"."""
+    """A tensor's full name, such as "stem_conv/kernel:0"."""
     return "/".join(tensor.name.split("/")[-2:])
 
 

@@ -19,7 +19,7 @@ def require_unet(model: Model[Any]) -> UNet:
 
 
 def as_onnx(model: UNet) -> bytes:
-    """`photo` (1 x 3 x side x side, RGB, 0-1) in, `probability` (1 x side x side) out."""
+    """ONNX from `photo` (1 x 3 x side x side, RGB, 0-1) to `probability` (1 x side x side)."""
     network = torch.nn.Sequential(copy.deepcopy(model.network), torch.nn.Sigmoid()).cpu().eval()
     example, buffer = torch.zeros(1, 3, model.network.side, model.network.side), io.BytesIO()
     with warnings.catch_warnings(action="ignore"):

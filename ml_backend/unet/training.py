@@ -27,7 +27,7 @@ Pairs = Callable[[int], Tensor]
 
 
 def as_input(pixels: Pixels, side: int) -> Tensor:
-    """3 x side x side, 0-1."""
+    """The photo as the network's input: 3 x side x side, 0-1."""
     return torch.from_numpy(resize(pixels, (side, side))).permute(2, 0, 1) / 255
 
 

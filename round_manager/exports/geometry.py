@@ -12,7 +12,7 @@ from label_config.shapes import Box, Mask, Size
 
 @dataclass(frozen=True)
 class Measures:
-    """In pixels."""
+    """A region's size, in pixels."""
 
     area: int
     """Without holes."""
@@ -56,7 +56,7 @@ def polygon(mask: Mask, box: Box) -> NDArray[np.int32]:
 
 
 def measure(mask: Mask, grain: float = 1) -> Measures:
-    """Of one region. Steps in its edge of up to `grain` pixels add nothing to the perimeter."""
+    """Measure one region. Steps of up to `grain` pixels add nothing to its perimeter."""
     [edge], _ = cv2.findContours(mask.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
     hull = cv2.convexHull(edge)[:, 0] @ np.array([1, 1j])
     chords = (hull[:, None] - hull).ravel()

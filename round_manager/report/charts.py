@@ -33,7 +33,7 @@ def line_chart(
     unit: str = "",
     width: int = 320,
 ) -> Chart:
-    """`across` names places on the x axis. The y axis runs from 0 to `top`, or past the highest."""
+    """Lay out a chart. `across` names places on the x axis, and y runs from 0 to `top`."""
     xs, ticks = [*across, *(x for x, _ in points)], _ticks(top or max(y for _, y in points))
     x_of = _scale(min(xs), max(xs), LEFT + INSET, width - INSET - 16)
     y_of = _scale(0, ticks[-1], TOP + HEIGHT, TOP)

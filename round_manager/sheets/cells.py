@@ -26,7 +26,7 @@ _LENGTH_PER_PIXEL = re.compile(
 
 
 class BadCell(UserError):
-    """Its message lacks the place of the cell."""
+    """A cell that cannot be read. The message lacks its place."""
 
 
 def whole(cell: str) -> str:
@@ -54,7 +54,7 @@ def date_orders(header: str, column: Iterable[str]) -> list[str]:
 
 
 def may_be_swapped(column: Sequence[str]) -> bool:
-    """Excel converts 03/02/2027 in its own order, and leaves as text what has no 31st month."""
+    """Whether Excel may have swapped day and month: it leaves as text what it cannot read."""
     converted = [found for cell in column if (found := re.match(r"\d{4}-(\d\d)-(\d\d)", cell))]
     return (
         any(re.match(r"\d\d?\W\d\d?\W\d\d", cell) for cell in column)
@@ -64,7 +64,7 @@ def may_be_swapped(column: Sequence[str]) -> bool:
 
 
 def read_date(cell: str, orders: Iterable[str]) -> str | None:
-    """As 2027-01-31."""
+    """The date in a cell, as 2027-01-31."""
     if cell.casefold() in NO_NUMBER:
         return None
     readings = sorted({day for order in orders if (day := _date(cell, order))})
@@ -89,7 +89,7 @@ def scale_unit(text: str) -> tuple[float, int] | None:
 
 
 def read_scale(cell: str, header: str) -> float | None:
-    """Pixels per cm. A unit in the cell comes before one in the header."""
+    """The scale in pixels per cm. A unit in the cell comes before one in the header."""
     if cell.casefold() in NO_NUMBER:
         return None
     found = re.fullmatch(r"(\d*[.,]?\d+(?:[eE][-+]?\d+)?)\s*(\D*)", cell)

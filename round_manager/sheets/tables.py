@@ -58,7 +58,7 @@ def _table(tab: str, rows: list[list[str]], is_header: IsHeader) -> Table:
 
 
 def _csv_rows(path: Path, content: bytes, is_header: IsHeader) -> list[list[str]]:
-    """The separator is the one that reveals a header, so Excel's `sep=` line is a title row."""
+    """The rows, split by the separator that reveals a header. A `sep=` line is a title row."""
     import chardet
 
     rows: list[list[str]] = []
@@ -122,7 +122,7 @@ def _tabs(path: Path, content: bytes) -> Iterator[tuple[str, list[list[str]]]]:
 
 
 def _limit_archive(path: Path, content: bytes) -> None:
-    """A tab is loaded as a full grid, so one stray cell in a far corner would fill the memory."""
+    """Refuse a workbook that would fill the memory, as one cell in a far corner can."""
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         unpacked = sum(member.file_size for member in archive.infolist())
         _limit(path, unpacked > MAX_UNPACKED_BYTES, f"{MAX_UNPACKED_BYTES >> 20} MB unpacked")

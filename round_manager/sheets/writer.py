@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 
 def encode_csv(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> bytes:
-    """UTF-8 with the mark that Excel needs. What a row lacks is left empty."""
+    """CSV in UTF-8, with the mark that Excel needs. What a row lacks is left empty."""
     text = io.StringIO()
     table = csv.writer(text)
     table.writerow(columns)

@@ -1,6 +1,7 @@
 """Take in the photos and labels of a project that other people made."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -17,7 +18,10 @@ from round_manager.workspace.intake import import_label
 from round_manager.workspace.links import Links, SourceRow
 from round_manager.workspace.records import Adopted
 
-FIELDS = "id,data,annotations,result,completed_by,updated_by,was_cancelled,ground_truth,updated_at"
+FIELDS = (
+    "id,created_at,data,annotations,"
+    "result,completed_by,updated_by,was_cancelled,ground_truth,updated_at"
+)
 
 
 def adopt(workspace: Workspace, client: Client, project: int, labels: Sequence[str]) -> None:
@@ -63,20 +67,24 @@ def _gather_task(
     finished = [each for each in task["annotations"] if not each["was_cancelled"]]
     best = max(finished, key=lambda each: (each["ground_truth"], each["updated_at"]), default=None)
     stamp = f"{best['id']} {best['updated_at']}" if best else ""
-    if known and (known.stamp == stamp or ledger.is_removed(known.photo)):
+    same_task = known and known.created_at == task["created_at"]
+    if known and same_task and (known.stamp == stamp or ledger.is_removed(known.photo)):
         return
-    row = ledger.photo(known.photo) if known else None
+    row = ledger.photo(known.photo) if known and same_task else None
     row = row or take_in(workspace, client, address_in(task, layout.field))
-    links.save_source(SourceRow(task["id"], project, row.id, known.stamp if known else ""))
+    before = known.stamp if known and known.photo == row.id else ""
+    links.save_source(source := SourceRow(task["id"], project, row.id, before, task["created_at"]))
+    if stamp == before:
+        return
     label = layout.read(best["result"] or [], row.size) if best else None
     if best and label is not None:
         author = users().get(best["updated_by"] or best["completed_by"], "imported")
         import_label(workspace, row, label, author)
-    elif known and known.stamp:  # Its annotation was withdrawn.
+    elif before:  # Its annotation was withdrawn.
         finish = ledger.history(row.id).finish
         if finish and not finish.reviewers:
             reopen(ledger, row.id)
-    links.save_source(SourceRow(task["id"], project, row.id, stamp))
+    links.save_source(replace(source, stamp=stamp))
 
 
 def read_layout(client: Client, project: int, labels: Sequence[str]) -> Layout:

@@ -100,10 +100,10 @@ class AnnotationReader:
         """Record what an upload showed: the backend's answer when it was opened, or nothing."""
         label, models = None, self._workspace.models.versions()
         predictions = self._client.call("GET", "predictions/", task=row.id)
-        for each in [each for each in predictions if each["model_version"] in models][:1]:
+        if first := next((each for each in predictions if each["model_version"] in models), None):
             with suppress(ResultError):
-                shown = self._workspace.task.read_edit(each["result"], photo.size, None, False)
-                content, model = encode_label(shown.label), each["model_version"]
+                shown = self._workspace.task.read_edit(first["result"], photo.size, None, False)
+                content, model = encode_label(shown.label), first["model_version"]
                 label = self._ledger.add_label(photo.id, content, Method.AS_PROPOSED, None, model)
         return self._ledger.add_proposal(photo.id, Kind.UPLOADED, label)
 

@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from label_config.configs import has_controls, labeling_config
-from round_manager.studio.client import Client
+from ml_backend.progress import Say
+from round_manager.studio.client import Client, Refused
 from round_manager.studio.marker import description, round_of
 from round_manager.workspace.ledger import Ledger
 from round_manager.workspace.links import Links, ProjectRow
@@ -48,22 +49,27 @@ def create_project(ledger: Ledger, client: Client, stock: bool) -> None:
 
 
 def restore_settings(
-    ledger: Ledger, client: Client, row: ProjectRow, project: Json, stock: bool
+    ledger: Ledger, client: Client, row: ProjectRow, project: Json, stock: bool, warn: Say
 ) -> bool:
-    """Put back what the round cannot do without. Returns whether anything was missing."""
+    """Put back what the round cannot do without. Returns whether anything was put back."""
     settings, links = ledger.settings(), Links(ledger)
     wanted: Json = {**RULES, "maximum_annotations": settings.reviewers}
     if not has_controls(project["label_config"], settings.task):
         wanted["label_config"] = labeling_config(settings.task, stock=stock)
     changes = {name: value for name, value in wanted.items() if project[name] != value}
-    if changes:  # Label Studio may reopen tasks for these, and gives them no new date.
-        links.save_project(replace(row, collected_to=None, published_to=0))
     if round_of(project["description"], settings.id) != row.round:
         lines = description(settings.id, row.round), project["description"]
         changes["description"] = "\n".join(filter(None, lines))
     model = ledger.rounds()[row.round].model
     if project["model_version"] != model and links.has_predictions(row.id):
         changes["model_version"] = model
-    for name, value in changes.items():  # One by one, so that a refusal spoils no other.
-        client.call("PATCH", f"projects/{row.id}/", {name: value})
-    return bool(changes)
+    restored = set()
+    for name, value in changes.items():
+        try:
+            client.call("PATCH", f"projects/{row.id}/", {name: value})
+            restored.add(name)
+        except Refused as error:  # As for a config that lacks a control which has been used.
+            warn(f"The round's {name} was changed, and stays so until 'next'. {error}")
+    if restored & wanted.keys():  # Label Studio may reopen tasks for these, with no new date.
+        links.save_project(replace(row, collected_to=None, published_to=0))
+    return bool(restored)

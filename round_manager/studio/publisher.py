@@ -36,7 +36,7 @@ class Publisher:
         users: Mapping[int, str],
         addresses: Callable[[int, Sequence[str]], Mapping[str, str]],
     ) -> None:
-        """`addresses` gives, for a project and some photos, where a browser finds each."""
+        """Set up one pass. `addresses` gives where a browser finds each of a project's photos."""
         self._workspace, self._ledger, self._links = (
             workspace,
             workspace.ledger,

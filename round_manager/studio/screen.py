@@ -27,7 +27,7 @@ MOST_PASSES = 6
 
 class StudioScreen:
     def __init__(self, workspace: Workspace, warn: Say) -> None:
-        """Raises `StudioDown` if no Label Studio is running or named for the workspace."""
+        """Connect, or raise `StudioDown` if no Label Studio runs or is named for the workspace."""
         self._workspace, self._ledger, self._warn = workspace, workspace.ledger, cache(warn)
         self._links = Links(workspace.ledger)
         self.client = connect(workspace)
@@ -77,10 +77,10 @@ class StudioScreen:
                 gather(self._workspace, self.client, adopted, self._warn)
             except UserError as error:  # Its owners may change it, and rounds must go on.
                 self._warn(str(error))
-        for row in [row for row in projects if row.round == number][-1:]:
-            collector.audit(row, projects[row]["task_number"])
-            return projects[row]
-        return None
+        if not (now_open := [row for row in projects if row.round == number]):
+            return None
+        collector.audit(now_open[-1], projects[now_open[-1]]["task_number"])
+        return projects[now_open[-1]]
 
     def _write(
         self, server: Server, users: Mapping[int, str], project: dict[str, Any] | None
@@ -96,7 +96,7 @@ class StudioScreen:
         if self._served != row.id and not external:
             serve_copies(workspace, client, row.id)
             self._served = row.id
-        if restore_settings(self._ledger, client, row, project, server.is_stock):
+        if restore_settings(self._ledger, client, row, project, server.is_stock, self._warn):
             return True
         addresses = partial(photo_addresses, workspace, client, upload=external)
         wrote = Publisher(workspace, client, users, addresses).publish(row)

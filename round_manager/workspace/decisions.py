@@ -16,9 +16,9 @@ def reopen(ledger: Ledger, photo: str) -> None:
         if excluded := ledger.history(photo).state == State.EXCLUDED:
             ledger.add_decision(photo, Decision.INCLUDE)
         history = ledger.history(photo)
-        accepted = any(look.accepted for look in history.counted)
-        unanswered = history.waiting or not history.offer
-        if accepted or not unanswered or (history.counted and not excluded):
+        # Whoever undoes an exclusion does not mean to bring back a label that was discarded.
+        undone = [look for look in history.counted if look.accepted or not excluded]
+        if undone or (history.offer and not history.waiting):
             model = history.offer.model if history.offer else None
             ledger.add_proposal(photo, Kind.REOPENED, _last_judged(history), model=model)
         elif not excluded:

@@ -98,10 +98,14 @@ class History:
         return [k for k in left if last[k.proposal.id, k.verdict.reviewer] is k]
 
     @cached_property
+    def reopened(self) -> int:
+        """The id of the proposal with which the photo was last reopened, or 0."""
+        return max((each.id for each in self.proposals if each.kind == Kind.REOPENED), default=0)
+
+    @cached_property
     def counted(self) -> list[Look]:
         """The valid verdicts that decide the state: those since the photo was last reopened."""
-        first = max((each.id for each in self.proposals if each.kind == Kind.REOPENED), default=0)
-        looks = [look for look in self.valid if look.proposal.id >= first]
+        looks = [look for look in self.valid if look.proposal.id >= self.reopened]
         since = max((look.proposal.round for look in looks), default=0) if self.afresh else 0
         return [look for look in looks if look.proposal.round >= since]
 
@@ -169,8 +173,9 @@ class History:
 
     @property
     def hearing(self) -> ProposalRow | None:
-        """The latest proposal for a judge."""
-        return next((each for each in reversed(self.proposals) if each.judge), None)
+        """The latest proposal for a judge, since the photo was last reopened."""
+        hearings = (each for each in reversed(self.proposals) if each.judge)
+        return next((each for each in hearings if each.id > self.reopened), None)
 
     @cached_property
     def waiting(self) -> ProposalRow | None:

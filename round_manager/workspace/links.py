@@ -60,6 +60,8 @@ class SourceRow:
     photo: str
     stamp: str
     """Names the annotation that was last imported, if any."""
+    created_at: str | None
+    """Tells the task from a later one with its id."""
 
 
 class Links:

@@ -41,7 +41,7 @@ TABLES = {
         places INTEGER NOT NULL, closed INTEGER NOT NULL, annotations TEXT NOT NULL,
         PRIMARY KEY (id, created_at)""",
     "sources": """task INTEGER PRIMARY KEY, project INTEGER NOT NULL, photo TEXT NOT NULL,
-        stamp TEXT NOT NULL""",
+        stamp TEXT NOT NULL, created_at TEXT""",
 }
 HISTORY = ("labels", "proposals", "verdicts", "decisions")
 INDEXES = (

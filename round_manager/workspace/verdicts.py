@@ -10,6 +10,7 @@ from label_config.results import Result
 from label_config.rle import ResultError
 from label_config.shapes import Size
 from round_manager.workspace.folder import Workspace
+from round_manager.workspace.history import History
 from round_manager.workspace.records import LabelRow, Method, Outcome, ProposalRow, VerdictRow
 
 METHODS = {
@@ -50,18 +51,20 @@ def record_answer(
     )
     with ledger.transaction():
         try:
-            _require_standing(workspace, proposal, answer)
+            _require_countable(ledger.history(proposal.photo), proposal, answer)
             verdict = _read(workspace, proposal, answer, verdict, revised)
         except ResultError as error:
             verdict = replace(verdict, reason=str(error))
         return ledger.add_verdict(proposal.photo, verdict)
 
 
-def _require_standing(workspace: Workspace, proposal: ProposalRow, answer: Answer) -> None:
+def _require_countable(history: History, proposal: ProposalRow, answer: Answer) -> None:
     if answer.doubt:
         raise ResultError(answer.doubt)
-    hearing = workspace.ledger.history(proposal.photo).hearing if proposal.judge else None
-    if hearing and not hearing.judge == proposal.judge == answer.reviewer:
+    if proposal.id < history.reopened:
+        raise ResultError("the photo has been reopened, and has a newer task")
+    hearing = history.hearing
+    if proposal.judge and hearing and not hearing.judge == proposal.judge == answer.reviewer:
         raise ResultError(f"only {hearing.judge} may settle it")
 
 

@@ -22,7 +22,7 @@ def banned_subnets(backend: str) -> list[str]:
 
 
 def guarded_settings(public_url: str, name: str, backend: str) -> dict[str, str]:
-    """`name` is the host name by which the backend reaches Label Studio."""
+    """The settings by name. `name` is the host by which the backend reaches Label Studio."""
     public = urlsplit(public_url)
     return {
         "DEBUG": "false",

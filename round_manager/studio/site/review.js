@@ -132,6 +132,10 @@
   let latest = null;
   const send = window.fetch;
   window.fetch = async (address, options) => {
+    if (ours() && options?.method === "PATCH" && /\/api\/annotations\/\d+/.test(address)) {
+      // Accepting what was discarded would otherwise leave it discarded.
+      options = { ...options, body: JSON.stringify({ was_cancelled: false, ...JSON.parse(options.body) }) };
+    }
     if (!String(address).includes("/interactive-annotating") || !ours()) return send(address, options);
     const asked = annotation();
     const context = { result: asked.serializeAnnotation(), whole: true };

@@ -173,6 +173,25 @@ def test_two_reviewers_disagree_until_a_third_settles(start_up, open_page, sampl
     assert np.array_equal(masks[contested][0], correction)
 
 
+def test_an_edit_from_the_task_list_is_the_editors(start_up, open_page, samples, tmp_path):
+    up = start_up(some_photos(samples, tmp_path / "photos", 2))
+    page, seen = open_page(up, "other@example.org", up.run("invite").stdout.strip()), {}
+    page.wait_for_photo()
+    for task, accepted in zip(up.tasks(), (True, False), strict=True):
+        up.answer(task, accepted)
+        page.page.goto(f"{up.url}/projects/{up.project()}/data?task={task['id']}")
+        page.wait_for_photo()
+        page.press("4")
+        page.drag((60, 100), (160, 100))
+        seen[task["data"]["name"]] = page.mask()
+        with page.page.expect_response(lambda response: response.request.method == "PATCH"):
+            page.press("a")
+    masks = exported(up, tmp_path / "out")
+    for name, mask in seen.items():
+        assert np.array_equal(masks[name][0], mask) and mask[100, 110]
+        assert masks[name][1]["accepted_by"] == [masks[name][1]["made_by"]] == ["other@example.org"]
+
+
 def test_a_photo_that_nobody_saw_is_not_accepted(start_up, open_page, samples, tmp_path):
     up = start_up(some_photos(samples, tmp_path / "photos", 4))
     page = open_page(up)

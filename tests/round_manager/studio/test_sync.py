@@ -8,8 +8,9 @@ import pytest
 
 from label_config.configs import labeling_config
 from ml_backend.progress import silently
-from person import stroke
+from person import POLYGON, stroke
 from round_manager.rounds.steps import next_round
+from round_manager.studio.adoption import adopt
 from round_manager.studio.client import Client, Refused
 from round_manager.studio.screen import StudioScreen
 
@@ -106,6 +107,36 @@ def test_a_project_whose_settings_were_edited_is_still_collected(open_ward, requ
     now = ward.server.call("GET", f"projects/{project}/")
     assert now["title"] == "Feet" and now["description"].endswith("Mine")
     assert "no_wound" in now["label_config"] and now["skip_queue"] == "IGNORE_SKIPPED"
+
+
+def test_a_config_that_cannot_be_put_back_stops_nothing(open_ward, team):
+    ward = open_ward(team)
+    polygon = '<PolygonLabels name="edge" toName="image"><Label value="wound"/></PolygonLabels>'
+    config = (
+        labeling_config("wound")
+        .replace("no_wound", "other")
+        .replace("<Image ", f"{polygon}<Image ")
+    )
+    ward.ann.call("PATCH", f"projects/{ward.project}/", {"label_config": config}).raise_for_status()
+    ward.ann.answer(ward.tasks()[0], [POLYGON])
+    assert "label_config was changed" in ward.run("status").stderr
+    assert whole(ward) and len(ward.offered()) == 2
+
+
+def test_an_adopted_task_that_takes_a_deleted_ones_id_labels_its_own_photo(open_ward, team):
+    ward = open_ward(team, photos=1)
+    client, theirs = StudioScreen(ward.workspace, print).client, team.project()
+    adopt(ward.workspace, client, theirs, [])
+    (first,) = team.upload(theirs, [ward.new_photo()])
+    ward.status()
+    ward.ann.delete(f"tasks/{first['id']}/")
+    (second,) = team.upload(theirs, [ward.new_photo()])
+    mask, (brush,) = stroke(0)
+    brush |= {"from_name": "pinsel", "value": {**brush["value"], "brushlabels": ["Wunde"]}}
+    ward.ann.answer(second, [brush])
+    (record,) = ward.exported().values()
+    assert first["id"] == second["id"] and (record["mask"] == mask).all()
+    assert record["name"] == second["data"]["bild"].rpartition("-")[2]
 
 
 def test_a_refusal_by_label_studio_stops_no_status_export_or_report(open_ward, team, monkeypatch):

@@ -163,6 +163,8 @@ def test_reopen_shows_the_discarded_mask_and_keeps_how_a_label_was_made(open_war
     ward.run("next")
     for task in (discarded, corrected):
         ward.run("reopen", task["data"]["name"])
+    ward.ann.answer(discarded)
+    assert "has been reopened" in ward.run("status").stderr
     first = ward.bo.next(ward.project)
     assert shown(first)[0]["value"] == shown(discarded)[0]["value"]
     ward.bo.answer(first)

@@ -206,6 +206,17 @@ def test_the_last_named_judge_settles_a_lasting_disagreement(tmp_path, ruling, s
     assert ruling == "discard" or clinic.history.finish.judge == "second"
 
 
+def test_a_dispute_after_a_reopening_needs_a_judge_of_its_own(tmp_path):
+    clinic = Clinic(tmp_path, 2)
+    for _ in range(2):
+        clinic.answer("a", "correct")
+        clinic.answer("b", "accept")
+        clinic.answer("b", "discard")
+        assert (clinic.history.state, clinic.history.waiting) == (State.DISPUTED, None)
+        name_judge(clinic.ledger, "judge")
+        reopen(clinic.ledger, "p")
+
+
 def test_kappa(tmp_path):
     table = {("accept", "accept"): 4, ("accept", "discard"): 1, ("discard", "accept"): 2}
     table["discard", "discard"] = 3
