@@ -78,6 +78,6 @@ class Decoder(nn.Module):
         outside = (1 - box) * (box.amax(1, keepdim=True) > 0)
         weights = torch.stack([box, outside, adds, removes], 1)
         flat = functional.normalize(tokens.flatten(2), dim=1)
-        likeness = functional.normalize(weights @ flat.mT, dim=2) @ flat
+        similarity = functional.normalize(weights @ flat.mT, dim=2) @ flat
         layout = functional.pixel_unshuffle(functional.avg_pool2d(prompts, 2), DETAIL // 2)
-        return torch.cat([layout, 4 * likeness.unflatten(2, tokens.shape[2:])], 1)
+        return torch.cat([layout, 4 * similarity.unflatten(2, tokens.shape[2:])], 1)

@@ -155,8 +155,8 @@ def _with_neighbouring_tissue(rng: Generator, crop: _Crop, wound: Mask) -> Mask:
         return wound
     row, column = rng.choice(beside) // DETAIL
     features = functional.normalize(crop.features - crop.features.mean((0, 1)), dim=2)
-    likeness = cv2.resize((features @ features[row, column]).numpy(), (SIDE, SIDE))
-    pull = likeness + 0.03 * noise(rng, wound.shape, 12) - distance * rng.uniform(0.1, 0.4)
+    similarity = cv2.resize((features @ features[row, column]).numpy(), (SIDE, SIDE))
+    pull = similarity + 0.03 * noise(rng, wound.shape, 12) - distance * rng.uniform(0.1, 0.4)
     wider = region_masks(wound | (pull > rng.uniform(-0.1, 0.15)), most=1)[0]
     closed = cv2.morphologyEx(wider.astype(np.uint8), cv2.MORPH_CLOSE, np.ones((7, 7), np.uint8))
     return np.asarray(closed > 0)
