@@ -54,7 +54,7 @@ def choose_validation(groups: Sequence[Hashable], seed: int) -> set[int]:
 def why_unscored(groups: Sequence[Hashable]) -> str:
     """The reason that `choose_validation` chose no photo."""
     if not round(VALIDATION_SHARE * len(groups)):
-        cause = f"{len(groups)} is too few photos to spare any"
+        cause = f"there are too few ({len(groups)}) to spare one"
     else:
         cause = (
             f"the {len(groups)} photos fall into {len(set(groups))} groups of one patient or of "

@@ -57,6 +57,7 @@ def one_size(bench: Bench, number: int):
             for rank, each in enumerate(waiting):
                 outcome = Outcome.ACCEPTED if rank < ACCEPTED * number else Outcome.DISCARDED
                 ledger.add_verdict(each.photo, VerdictRow(each.id, "a", outcome, each.label, now()))
+        yield "Closing every task, as after `add --masks`", command("status")[1]
         yield command("status")
         yield command("next")
         yield command("export", folder / "png")

@@ -1,5 +1,6 @@
 """Seeded runs of two people on a real Label Studio, against a simple model of what they did."""
 
+import json
 import random
 import signal
 from collections import Counter, defaultdict
@@ -19,7 +20,7 @@ STEPS = 30
 WEIGHTS = {
     "open_next": 5,
     "open_any": 2,
-    "answer": 8,
+    "answer": 10,
     "edit": 3,
     "delete_annotation": 2,
     "delete_task": 1,
@@ -139,7 +140,9 @@ class Run:
 
     def answer(self):
         if not self.pages:
-            return self.open_next()
+            self.open_any()
+        if not self.pages:
+            return None
         hows = (
             ["accept"] * 4
             + ["paint"] * 3
@@ -181,6 +184,8 @@ class Run:
 
     def delete_annotation(self):
         if self.annotations:
+            if self.rng.random() < 0.6:
+                self.sync()
             annotation = self.rng.choice(sorted(self.annotations))
             self.someone().delete(f"annotations/{annotation}/")
             del self.annotations[annotation]
@@ -201,7 +206,7 @@ class Run:
     # Commands.
 
     def sync(self):
-        self.command("status")
+        assert json.loads(self.command("status", "--json"))["finished"] == len(self.model.export())
 
     def next_round(self):
         self.command("next")
@@ -228,7 +233,7 @@ class Run:
             point = self.rng.randint(1, 1500 if arguments[0] == "next" else 250)
             code, _ = command(*arguments, "-w", self.ward.workspace.root, killed_at=point)
             self.kills += code == -signal.SIGKILL
-        self.ward.run(*arguments, may_refuse=arguments[0] in ("next", "reopen"))
+        done = self.ward.run(*arguments, may_refuse=arguments[0] in ("next", "reopen"))
         if self.rng.random() < 0.5:  # As `up` does for new photos.
             fill_round(self.ward.workspace, silently)
             self.ward.status()
@@ -240,6 +245,7 @@ class Run:
             self.asked[task["data"]["name"]].add(task["data"]["proposal"])
         for page, *_ in self.annotations.values():
             self.asked[page.photo].add(page.question)
+        return done.stdout
 
     # The end of a run.
 
