@@ -75,7 +75,7 @@ def team(tmp_path_factory, shared_up):
     """A stock Label Studio that the product did not start."""
     folder = tmp_path_factory.mktemp("team")
     copy_database(shared_up, folder / "data")
-    with Team.running(folder, shared_up.access) as started:
+    with Team.running(folder, shared_up.access, undelayed=True) as started:
         yield started
 
 

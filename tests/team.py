@@ -18,6 +18,13 @@ CONFIG = """<View>
   <PolygonLabels name="rand" toName="foto"><Label value="Wunde"/></PolygonLabels>
   <RectangleLabels name="rahmen" toName="foto"><Label value="Wunde"/></RectangleLabels>
 </View>"""
+# Else each small answer waits 40 ms, which is most of a test's time.
+UNDELAYED = """
+from django.core.servers.basehttp import WSGIRequestHandler
+from label_studio.server import main
+WSGIRequestHandler.disable_nagle_algorithm = True
+main()
+"""
 PLAIN = CONFIG.replace('<Label value="Lineal"/>', "")
 
 
@@ -31,7 +38,7 @@ class Team:
 
     @classmethod
     @contextmanager
-    def running(cls, folder, access, stock=True):
+    def running(cls, folder, access, stock=True, undelayed=False):
         settings = {
             "BASE_DATA_DIR": str(folder / "data"),
             "COLLECT_ANALYTICS": "false",
@@ -57,6 +64,8 @@ class Team:
                 "WOUND_ROUNDS_STUDIO_NAME": "127.0.0.1",
                 "WOUND_ROUNDS_BACKEND_ADDRESS": "127.0.0.2",
             }
+        elif undelayed:
+            command[:1] = [sys.executable, "-c", UNDELAYED]
         with background(command, folder / "log", env=env, cwd=folder):
             eventually(lambda: answers(f"{url}/health"), 600)
             yield cls(url, access, folder / "data")

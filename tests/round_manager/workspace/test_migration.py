@@ -163,6 +163,7 @@ def test_two_reviewers_with_a_dispute_and_a_unet_resume(start_released, tmp_path
         assert (up.status()["finished"], up.status()["model"][:14]) == (4, "unet-mobilenet")
 
 
+@pytest.mark.slow
 def test_foot_ulcers_resume_and_roll_back(start_released, tmp_path):
     with start_released(task="dfu") as old:
         accepted, flipped, reopened, excluded, discarded = old.tasks()
