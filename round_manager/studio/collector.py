@@ -19,18 +19,15 @@ UNPREDICTED: list[Filter] = [
     ("total_predictions", "equal", "Number", 0),
 ]
 CLOSED = {"overlap": 0, "is_labeled": True}
-"""Takes a task out of every stream for good, while a tab that has it open can still answer."""
+"""Takes a task out of every stream, while a tab that has it open can still answer."""
 
 
 class Collector:
     def __init__(
         self, workspace: Workspace, client: Client, users: Mapping[int, str], warn: Say
     ) -> None:
-        self._workspace, self._ledger, self._links = (
-            workspace,
-            workspace.ledger,
-            Links(workspace.ledger),
-        )
+        self._workspace, self._ledger = workspace, workspace.ledger
+        self._links = Links(workspace.ledger)
         self._client, self._warn = client, warn
         self._annotations = AnnotationReader(workspace, client, users, warn)
 
@@ -80,10 +77,8 @@ class Collector:
 
     def _identify(self, task: dict[str, Any], reused: bool) -> TaskRow:
         """Link a new task by what it shows, since its id says nothing."""
-        row, data = (
-            TaskRow(task["id"], task["created_at"], None, None, doubtful=reused),
-            task["data"],
-        )
+        row = TaskRow(task["id"], task["created_at"], None, None, doubtful=reused)
+        data = task["data"]
         if proposal := self._ledger.proposal(data.get("photo"), data.get("proposal")):
             return replace(row, photo=proposal.photo, proposal=proposal.id)
         if self._ledger.is_removed(str(data.get("photo"))):

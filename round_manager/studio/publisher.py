@@ -37,11 +37,8 @@ class Publisher:
         addresses: Callable[[int, Sequence[str]], Mapping[str, str]],
     ) -> None:
         """Set up one pass. `addresses` gives where a browser finds each of a project's photos."""
-        self._workspace, self._ledger, self._links = (
-            workspace,
-            workspace.ledger,
-            Links(workspace.ledger),
-        )
+        self._workspace, self._ledger = workspace, workspace.ledger
+        self._links = Links(workspace.ledger)
         self._client, self._users, self._addresses = client, users, addresses
         self._model = self._ledger.current_round().model
         """The project shows predictions under this name alone. The ledger has each one's own."""
