@@ -11,6 +11,7 @@ import pytest
 
 from kills import command
 from ml_backend.photos.pictures import encode_jpeg
+from person import stroke
 from round_manager.samples import draw_sample, write_samples
 from round_manager.workspace.creation import create_workspace
 from round_manager.workspace.folder import Workspace
@@ -37,7 +38,8 @@ def test_kills_lose_no_verdict_and_duplicate_no_task(start_up, tmp_path, kills):
             command("add", new_photo(), *here)
         for task in unanswered[:1]:
             accept = not given or rng.random() < 0.3
-            up.answer(task, accept)
+            bare = "No proposal" in task["data"]["note"]
+            up.answer(task, accept, stroke(0)[1] if bare and accept else None)
             given[task["data"]["proposal"]] = "accepted" if accept else "discarded"
         out = tmp_path / f"out-{len(given)}-{killed.total()}"
         name = "up" if killed.total() % 10 == 3 else rng.choice(["next", "next", "add", "export"])
