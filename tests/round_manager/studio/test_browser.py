@@ -325,7 +325,7 @@ def test_mistakes_on_screen_are_refused_and_each_method_is_named(
     page.press("h")
     assert refused("That was hidden")
     page.page.route("**/interactive-annotating*", lambda route: route.fulfill(json={}), times=1)
-    page.drag((20, 40), (120, 140))
+    page.box(Box(20, 40, 100, 100))
     assert refused("got no mask")
     page.press("3")
     for region in region_masks(page.mask()):
