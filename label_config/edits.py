@@ -1,11 +1,12 @@
 """Read what a reviewer left on screen: the label, and the gestures that led to it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import asdict, astuple, dataclass, replace
 from enum import StrEnum
-from typing import Generic
+from typing import Annotated, Generic
 
 import numpy as np
+from pydantic import Field, FiniteFloat, TypeAdapter, ValidationError
 
 from label_config.labels import Finding, L
 from label_config.results import (
@@ -20,10 +21,11 @@ from label_config.results import (
     value_of,
 )
 from label_config.rle import ResultError
-from label_config.shapes import Box, Mask, Size, bounding_box, union
+from label_config.shapes import Box, Click, Mask, Size, bounding_box, union
 
 GEOMETRY = {"rle", "points", "x", "vertices", "imageDataURL"}
 """A result with one of these is drawn on the photo."""
+MOST_POINTS = 20_000
 
 
 class Action(StrEnum):
@@ -31,7 +33,9 @@ class Action(StrEnum):
     ADD = "click to add"
     REMOVE = "click to remove"
     PAINT = "paint"
-    """With the brush or the eraser."""
+    """In the stock editor, also with the eraser."""
+    ERASE = "erase"
+    KEEP = "keep last"
     CLEAR = "no wound"
     FLIP = "flip"
 
@@ -39,19 +43,73 @@ class Action(StrEnum):
 @dataclass(frozen=True)
 class Gesture:
     action: Action
-    place: tuple[float, ...] = ()
+    place: tuple[FiniteFloat, ...] = ()
     """A click's x and y, or the box of what was drawn, painted or removed, in pixels on screen."""
 
     @classmethod
     def over(cls, action: Action, box: Box) -> "Gesture":
         return cls(action, tuple(round(float(side), 1) for side in astuple(box)))
 
+    @classmethod
+    def of_click(cls, click: Click) -> "Gesture":
+        place = round(click.x, 1), round(click.y, 1)
+        return cls(Action.ADD if click.adds else Action.REMOVE, place)
+
+    @property
+    def box(self) -> Box:
+        """The place. A click's is its pixel."""
+        x, y, *size = self.place or (0, 0)
+        return Box(x, y, *size) if len(size) == 2 else Box(int(x), int(y), 1, 1)
+
+
+_GESTURES = TypeAdapter(list[Gesture])
+
+
+@dataclass(frozen=True)
+class Step:
+    """A gesture in full, as the review screen sends it."""
+
+    action: Action
+    points: Annotated[list[tuple[FiniteFloat, FiniteFloat]], Field(max_length=MOST_POINTS)]
+    """A click, two corners of a box, or the path of a stroke."""
+    radius: Annotated[float, Field(ge=0, le=2000)] = 0
+
+    def within(self, size: Size) -> "Step":
+        """The step with a click or a box moved onto the picture. A stroke may run outside it."""
+        spill = 2 * self.radius
+        high = np.add(size, spill - 0.01)
+        points = np.clip(self.points or [(0, 0)], -spill, high).tolist()
+        return replace(self, points=[(x, y) for x, y in points])
+
+    @property
+    def box(self) -> Box:
+        (left, top), (right, bottom) = np.min(self.points, 0), np.max(self.points, 0)
+        corners = float(left), float(top), float(max(right - left, 1)), float(max(bottom - top, 1))
+        return Box(*corners).padded(self.radius)
+
+    @property
+    def click(self) -> Click:
+        return Click(*self.points[0], self.action == Action.ADD)
+
+    @property
+    def gesture(self) -> Gesture:
+        if self.action in (Action.ADD, Action.REMOVE):
+            return Gesture.of_click(self.click)
+        placed = self.action in (Action.BOX, Action.PAINT, Action.ERASE)
+        return Gesture.over(self.action, self.box) if placed else Gesture(self.action)
+
 
 @dataclass(frozen=True)
 class Edit(Generic[L]):
     label: L
     gestures: list[Gesture]
-    """Those that left a trace. One that was undone or redone is not among them."""
+    """In order, less those that were undone."""
+
+
+def with_gestures(results: Sequence[Result], gestures: Sequence[Gesture]) -> list[Result]:
+    """The results, carrying every gesture that led to them."""
+    listed = [asdict(gesture) for gesture in gestures]
+    return [{**first, "meta": {"gestures": listed}} for first in results[:1]] + list(results[1:])
 
 
 def read_mask_edit(
@@ -66,15 +124,15 @@ def read_mask_edit(
         raise ResultError("it has a box or click that the model did not turn into a mask")
     wounds, cleared = read_wounds(results, size), NO_WOUND in read_choices(results)
     mask = union((wound.mask for wound in wounds), size)
-    if mask.any():
-        if cleared:
-            raise ResultError("it says no wound but has a mask")
-        return Edit(
-            mask, list(_mask_gestures(wounds, [] if opened is None else split_wounds(opened)))
-        )
-    if not cleared and not said_empty:
+    if mask.any() and cleared:
+        raise ResultError("it says no wound but has a mask")
+    if not (mask.any() or cleared or said_empty):
         raise ResultError("nothing is marked, and 'no wound' was not chosen")
-    return Edit(mask, [Gesture(Action.CLEAR)] if cleared else [])
+    if carried := _carried_gestures(results):
+        return Edit(mask, carried)
+    if not mask.any():
+        return Edit(mask, [Gesture(Action.CLEAR)] if cleared else [])
+    return Edit(mask, list(_mask_gestures(wounds, [] if opened is None else split_wounds(opened))))
 
 
 def read_finding_edit(
@@ -105,7 +163,17 @@ def _require_known(results: Sequence[Result], kinds: dict[str, str]) -> None:
             raise ResultError(f"it has a region that is not labelled {kinds[kind]}")
 
 
+def _carried_gestures(results: Sequence[Result]) -> list[Gesture]:
+    metas = (result.get("meta") for result in results if isinstance(result, dict))
+    lists = (meta["gestures"] for meta in metas if isinstance(meta, dict) and "gestures" in meta)
+    try:
+        return _GESTURES.validate_python(next(lists, []))
+    except ValidationError as error:
+        raise ResultError("its gestures are damaged") from error
+
+
 def _mask_gestures(wounds: Sequence[Wound], opened: Sequence[Wound]) -> Iterator[Gesture]:
+    """Work out the gestures that left a trace in the stock editor, which keeps no list."""
     before, redone = {wound.id: wound.mask for wound in opened}, []
     for wound in wounds:
         old = before.pop(wound.id, np.zeros_like(wound.mask))
@@ -113,9 +181,7 @@ def _mask_gestures(wounds: Sequence[Wound], opened: Sequence[Wound]) -> Iterator
             redone.append(prompt.box or bounding_box(wound.mask))
             if prompt.box:
                 yield Gesture.over(Action.BOX, prompt.box)
-            for click in prompt.clicks:
-                place = round(click.x, 1), round(click.y, 1)
-                yield Gesture(Action.ADD if click.adds else Action.REMOVE, place)
+            yield from map(Gesture.of_click, prompt.clicks)
             if wound.retouched:
                 yield Gesture.over(Action.PAINT, bounding_box(wound.mask))
         elif (changed := wound.mask != old).any():

@@ -17,7 +17,6 @@ Result: TypeAlias = dict[str, Any]
 
 MOST_WOUNDS = 12
 """Each region is a canvas in the browser, so any further ones share the last region."""
-PROPOSED = "wound-"
 BOX_OF = "box-of-"
 NO_WOUND = "no wound"
 REMOVE_LABEL = "click to remove"
@@ -50,10 +49,6 @@ class Wound:
         prompt = self.prompt and {"prompt": asdict(self.prompt), "outline": self.outline}
         return {"meta": prompt} if prompt else {}
 
-    @property
-    def painted(self) -> bool:
-        return not self.id.startswith(PROPOSED)
-
 
 def split_wounds(mask: Mask) -> list[Wound]:
     """The mask as the regions that the editor is given."""
@@ -62,7 +57,7 @@ def split_wounds(mask: Mask) -> list[Wound]:
         parts[-1] = mask.copy()
         for part in parts[:-1]:
             parts[-1] &= ~part
-    return [Wound(f"{PROPOSED}{index}", part) for index, part in enumerate(parts)]
+    return [Wound(f"wound-{index}", part) for index, part in enumerate(parts)]
 
 
 def write_wounds(wounds: Iterable[Wound]) -> list[Result]:
@@ -114,13 +109,16 @@ def read_finding(results: Sequence[Result], size: Size) -> Finding:
     said = read_choices(results) & {"ulcer", "healthy"}
     if said not in ({"ulcer"}, {"healthy"}):
         raise ResultError("it needs one diagnosis, ulcer or healthy")
-    boxes = [read_box(result, size) for result in results if "width" in value_of(result)]
-    finding = Finding.of(size, "ulcer" in said, boxes)
+    finding = Finding.of(size, "ulcer" in said, read_boxes(results, size))
     if finding.ulcer != bool(finding.boxes):
         raise ResultError(
             f"it says {finding.diagnosis} but has {'no' if finding.ulcer else 'a'} box"
         )
     return finding
+
+
+def read_boxes(results: Iterable[Result], size: Size) -> list[Box]:
+    return [read_box(result, size) for result in results if "width" in value_of(result)]
 
 
 def read_box(result: Result, size: Size) -> Box:
@@ -140,14 +138,20 @@ def read_box(result: Result, size: Size) -> Box:
     return Box(min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys))
 
 
-def write_suggestion(before: Sequence[Wound], after: Sequence[Wound]) -> dict[str, Any]:
-    """The answer to a prompt: the wounds that changed, and the ids of regions to remove."""
-    unchanged = {id(wound) for wound in before}
-    gone = {wound.id for wound in before} - {wound.id for wound in after}
-    return {
-        "result": write_wounds(wound for wound in after if id(wound) not in unchanged),
-        "removed": sorted(prefix + name for name in gone for prefix in ("", BOX_OF)),
-    }
+def changed_wounds(before: Sequence[Wound], mask: Mask, prompt: Prompt) -> list[Wound]:
+    """The regions with which the stock editor gets from `before` to a mask.
+
+    It removes no region but overwrites one with the same id, so each takes an outdated one's id.
+    """
+    parts = [wound.mask for wound in split_wounds(mask)]
+    outdated = {w.id: w.mask for w in before if not any(np.array_equal(w.mask, p) for p in parts)}
+    changed = []
+    for part in (p for p in parts if not any(np.array_equal(w.mask, p) for w in before)):
+        overlaps = {name: np.count_nonzero(old & part) for name, old in outdated.items()}
+        name = max(overlaps, key=overlaps.__getitem__, default=f"wound-{_checksum(part)}")
+        outdated.pop(name, None)
+        changed.append(Wound.outlined(name, part, prompt))
+    return changed
 
 
 def read_wounds(results: Iterable[Result], size: Size) -> list[Wound]:

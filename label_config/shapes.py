@@ -23,6 +23,10 @@ class Box:
     height: float
 
     @property
+    def area(self) -> float:
+        return self.width * self.height
+
+    @property
     def slices(self) -> tuple[slice, slice]:
         """The rows and columns that the box covers, cut off at the top and left edges."""
         return (
@@ -49,11 +53,15 @@ class Box:
         right, bottom = min(self.x + self.width, size[0]), min(self.y + self.height, size[1])
         return Box(left, top, max(right - left, 0), max(bottom - top, 0))
 
-    def iou(self, other: "Box") -> float:
+    def shared(self, other: "Box") -> float:
+        """The area that lies in both."""
         across = min(self.x + self.width, other.x + other.width) - max(self.x, other.x)
         down = min(self.y + self.height, other.y + other.height) - max(self.y, other.y)
-        shared = max(across, 0) * max(down, 0)
-        return shared and shared / (self.width * self.height + other.width * other.height - shared)
+        return max(across, 0) * max(down, 0)
+
+    def iou(self, other: "Box") -> float:
+        shared = self.shared(other)
+        return shared and shared / (self.area + other.area - shared)
 
     def contains(self, x: float, y: float) -> bool:
         return self.x <= x <= self.x + self.width and self.y <= y <= self.y + self.height
@@ -150,6 +158,26 @@ def resize_mask(mask: Mask, size: Size) -> Mask:
     return np.asarray(cv2.resize(mask.astype(np.uint8) * 255, size, interpolation=method) >= 128)
 
 
+def region_at(mask: Mask, pixel: tuple[int, int]) -> Mask:
+    """The connected part that holds a pixel, which must be marked."""
+    flooded = mask.astype(np.uint8)
+    cv2.floodFill(flooded, None, (int(pixel[1]), int(pixel[0])), 2, flags=8)
+    return np.asarray(flooded == 2)
+
+
+def depths(mask: Mask) -> NDArray[np.float32]:
+    """How far inside the mask, and the picture, each pixel lies."""
+    depth, near = np.zeros(mask.shape, np.float32), bounding_box(mask).slices
+    padded = np.pad(mask[near], 1).view(np.uint8)
+    depth[near] = cv2.distanceTransform(padded, cv2.DIST_L2, 3)[1:-1, 1:-1]
+    return depth
+
+
+def deepest(depth: NDArray[np.floating], adds: bool) -> Click:
+    y, x = np.unravel_index(depth.argmax(), depth.shape)
+    return Click(float(x) + 0.5, float(y) + 0.5, adds)
+
+
 def corrective_click(mask: Mask, wanted: Mask) -> Click | None:
     """A click at the centre of the largest region where `mask` differs from `wanted`."""
     errors = [(part, True) for part in region_masks(wanted & ~mask, most=1)]
@@ -157,6 +185,4 @@ def corrective_click(mask: Mask, wanted: Mask) -> Click | None:
     if not errors:
         return None
     part, adds = max(errors, key=lambda error: np.count_nonzero(error[0]))
-    depth = cv2.distanceTransform(np.pad(part, 1).astype(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
-    y, x = np.unravel_index(depth.argmax(), depth.shape)
-    return Click(float(x) + 0.5, float(y) + 0.5, adds)
+    return deepest(depths(part), adds)

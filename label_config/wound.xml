@@ -10,7 +10,7 @@
     <View className="rounds-note"><Header size="5" style="font-size: 14px; margin: 0" value="$note"/></View>
   </View>
   <View className="rounds-bar">
-    <Header size="5" style="font-size: 14px; margin: 0" value="KEYS"/>
+    <Header size="5" style="font-size: 14px; margin: 0" value="Submit accepts · Skip discards · to redo a wound, turn on Auto-Annotation and drag a box with the smart tool · for no wound, delete the mask and tick no wound"/>
     <RectangleLabels name="box" toName="image" smart="true" opacity="0" strokeWidth="1" canRotate="false">
       <Label value="box" background="#ca9a00" hotkey="1"/>
     </RectangleLabels>

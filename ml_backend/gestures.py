@@ -1,95 +1,118 @@
-"""What a dragged box or a click does to the wounds on screen."""
+"""What each of a reviewer's steps does to a label. The laws hold whatever the model answers."""
 
-import itertools
-import math
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass
+from typing import Any
 
+import cv2
 import numpy as np
 
-from label_config.results import PROPOSED, Wound
-from label_config.shapes import Box, Click, Mask, Prompt, bounding_box
-from ml_backend.models.metrics import dice
-
-Outline = Callable[[Prompt], Mask]
-
-
-def refine(
-    wounds: Sequence[Wound], gesture: Box | Click, outline: Outline, proposed: Sequence[Wound]
-) -> list[Wound]:
-    """The wounds after one gesture. Those that it does not concern come back as the same objects.
-
-    `proposed` is what the photo opened with: a wound's difference from it is a brush edit.
-    """
-    if isinstance(gesture, Box):
-        prompt = Prompt(gesture)
-    elif (aimed := _aimed_at(wounds, gesture)) is None:
-        if not gesture.adds:
-            return list(wounds)
-        prompt = Prompt(clicks=[gesture])
-    elif aimed.prompt is None and not gesture.adds:
-        return [wound for wound in wounds if wound is not aimed]
-    else:
-        prompt = _with_click(aimed.prompt or Prompt(), gesture)
-        return _replace(
-            wounds, [aimed], Wound.outlined(aimed.id, outline(prompt), prompt), outline, proposed
-        )
-
-    mask = outline(prompt)
-    if not mask.any():
-        return list(wounds)
-    outdated = [wound for wound in wounds if _is_redone(wound, prompt, mask)]
-    taken = {wound.id for wound in [*wounds, *proposed]}
-    unused = (name for n in itertools.count() if (name := f"{PROPOSED}{n}") not in taken)
-    name = outdated[0].id if outdated else next(unused)
-    return _replace(wounds, outdated, Wound.outlined(name, mask, prompt), outline, proposed)
+from label_config.edits import Action, Gesture, Step
+from label_config.shapes import (
+    Box,
+    Click,
+    Mask,
+    Prompt,
+    Region,
+    draw_regions,
+    find_regions,
+    size_of,
+)
+from ml_backend.errors import UserError
+from ml_backend.models.interface import Model
+from ml_backend.photos.pictures import Photo
 
 
-def _replace(
-    wounds: Sequence[Wound],
-    outdated: Sequence[Wound],
-    new: Wound,
-    outline: Outline,
-    proposed: Sequence[Wound],
-) -> list[Wound]:
-    """Swap wounds for a new one, carrying over what was painted on them or erased from them."""
-    mask = new.mask
-    originals = {wound.id: wound.mask for wound in proposed}
-    for wound in outdated:
-        original = outline(wound.prompt) if wound.prompt else originals.get(wound.id, wound.mask)
-        mask = np.where(wound.mask != original, wound.mask, mask)
-    names = {wound.id for wound in outdated}
-    kept = [wound for wound in wounds if wound.id not in names]
-    return [*kept, replace(new, mask=mask)] if mask.any() else kept
+@dataclass(frozen=True)
+class Outliner:
+    """Asks the models about one photo. They are loaded when first needed."""
+
+    photo: Photo
+    model: Callable[[], Model[Any]]
+
+    def in_box(self, box: Box) -> Mask:
+        """The wound that a box was drawn around."""
+        return self.model().outline(self.photo, Prompt(box))
+
+    def at_click(self, mask: Mask, click: Click) -> Mask:
+        """The part that a click is to add to the mask, or to take from it."""
+        from ml_backend.models.clicks import clicked_part
+
+        return clicked_part(self.photo, mask, click, self.model().probabilities(self.photo))
 
 
-def _is_redone(wound: Wound, prompt: Prompt, mask: Mask) -> bool:
-    if wound.painted or not wound.mask.any():
-        return False
-    if wound.prompt is not None:
-        return dice(wound.mask, mask) > 0.5
-    area = np.count_nonzero(wound.mask)
-    boxed = np.count_nonzero(wound.mask[prompt.box.slices]) if prompt.box else 0
-    shared = np.count_nonzero(wound.mask & mask)
-    return bool(boxed > 0.5 * area or shared > 0.2 * min(area, np.count_nonzero(mask)))
+def mend_mask(mask: Mask, step: Step, earlier: Sequence[Gesture], outliner: Outliner) -> Mask:
+    match step.action:
+        case Action.BOX:
+            return apply_prompt(mask, step.box, outliner)
+        case Action.ADD | Action.REMOVE:
+            return apply_prompt(mask, step.click, outliner)
+        case Action.PAINT:
+            return mask | _stroke(mask, step)
+        case Action.ERASE:
+            return mask & ~_stroke(mask, step)
+        case Action.KEEP:
+            return draw_regions(_last_wound(find_regions(mask), earlier), size_of(mask))
+    raise UserError(f"A mask has no step '{step.action}'.")
 
 
-def _aimed_at(wounds: Sequence[Wound], click: Click) -> Wound | None:
-    """The wound under the click or, for a click that adds, the nearest one within reach."""
-    if not click.adds:
-        return next((wound for wound in reversed(wounds) if wound.mask[click.pixel]), None)
-
-    def reach(wound: Wound) -> Box:
-        box = wound.prompt.box if wound.prompt else None
-        return box.grown(0.1) if box else bounding_box(wound.mask).grown(0.25)
-
-    def distance(wound: Wound) -> float:
-        gaps = np.argwhere(wound.mask) - click.pixel
-        return float(np.hypot(*gaps.T).min(initial=math.inf))
-
-    near = [w for w in wounds if not w.painted and reach(w).contains(click.x, click.y)]
-    return min(near, key=distance, default=None)
+def mend_boxes(boxes: Sequence[Box], step: Step, earlier: Sequence[Gesture]) -> list[Box]:
+    match step.action:
+        case Action.BOX:
+            new = step.box
+            return [*(old for old in boxes if old.shared(new) <= min(old.area, new.area) / 2), new]
+        case Action.REMOVE:
+            under = (box for box in boxes if box.contains(*step.points[0]))
+            innermost = min(under, key=lambda box: box.area, default=None)
+            return [box for box in boxes if box is not innermost]
+        case Action.KEEP:
+            regions = sorted((Region(box, box.area) for box in boxes), key=lambda r: -r.area)
+            return [region.box for region in _last_wound(regions, earlier)]
+    raise UserError(f"Boxes have no step '{step.action}'.")
 
 
-def _with_click(prompt: Prompt, click: Click) -> Prompt:
-    return Prompt(prompt.box, [*prompt.clicks, click])
+def apply_prompt(mask: Mask, prompt: Box | Click, outliner: Outliner) -> Mask:
+    """The mask after a box, which replaces the wounds that it is drawn over, or after a click."""
+    if isinstance(prompt, Click):
+        if mask[prompt.pixel] == prompt.adds:
+            return mask
+        part = outliner.at_click(mask, prompt)
+        return mask | part if prompt.adds else mask & ~part
+    if not (new := outliner.in_box(prompt)).any():
+        return mask
+    boxed = draw_regions([Region(prompt, prompt.area)], size_of(mask))
+    others = (
+        wound
+        for wound in find_regions(mask)
+        if _shared(wound, boxed) <= 0.5 and _shared(wound, new) <= 0.2
+    )
+    return draw_regions(others, size_of(mask)) | new
+
+
+def _shared(wound: Region, other: Mask) -> float:
+    """How much of the smaller of the two lies in both."""
+    both = np.count_nonzero(other[wound.box.slices][wound.mask])
+    return both and both / min(wound.area, np.count_nonzero(other))
+
+
+def _stroke(mask: Mask, step: Step) -> Mask:
+    canvas, line = np.zeros(mask.shape, np.uint8), np.array([step.points[0], *step.points], int)
+    cv2.polylines(canvas, [line], False, 1, max(round(2 * step.radius), 1))
+    return canvas.view(bool)
+
+
+def _last_wound(wounds: Sequence[Region], earlier: Sequence[Gesture]) -> list[Region]:
+    """The wound that was last boxed, clicked or painted, or else the first."""
+    for gesture in reversed(earlier):
+        if gesture.action in (Action.BOX, Action.ADD, Action.PAINT):
+            fits = [_fit(wound, gesture.box) for wound in wounds]
+            if any(fits):
+                return [wounds[int(np.argmax(fits))]]
+    return list(wounds[:1])
+
+
+def _fit(wound: Region, place: Box) -> float:
+    if wound.mask is None:
+        return wound.box.iou(place)
+    inside = Box(place.x - wound.box.x, place.y - wound.box.y, place.width, place.height)
+    return np.count_nonzero(wound.mask[inside.slices])

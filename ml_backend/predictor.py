@@ -11,14 +11,15 @@ from label_config.labels import Label
 from label_config.results import (
     Result,
     Wound,
+    changed_wounds,
     read_prompts,
-    read_wounds,
     write_label,
-    write_suggestion,
+    write_wounds,
 )
 from label_config.rle import ResultError
+from label_config.shapes import Box, Click, Prompt, union
 from ml_backend.errors import UserError
-from ml_backend.gestures import Outline, refine
+from ml_backend.gestures import Outliner, apply_prompt
 from ml_backend.models.interface import Model
 from ml_backend.photos.pictures import Photo
 from ml_backend.progress import Say
@@ -79,22 +80,24 @@ class Predictor:
         best = next(self.model(version).propose(shown.photo))
         return {"result": shown.write(best.label), "score": best.score, "model_version": version}
 
-    def suggest(self, task: Json, config: str, context: Json) -> Json:
-        """Answer boxes and clicks. Only a context marked `whole` has all that is on screen."""
+    def suggest(self, task: Json, config: str, results: Sequence[Result]) -> Json:
+        """Answer the stock editor's boxes and clicks. It does not say what else is on screen."""
         version, shown = self.version(), self.photo_of(task, config)
-        results, size = context.get("result") or [], shown.photo.size
+        size, outliner = shown.photo.size, Outliner(shown.photo, partial(self.model, version))
         try:
-            before = after = read_wounds(results, size) if context.get("whole") else shown.proposed
-            gestures = read_prompts(results, size)[:MOST_GESTURES]
+            prompts = read_prompts(results, size)[:MOST_GESTURES]
         except ResultError as error:
             raise UserError(f"{error}. Reload the page.") from error
-        outline: Outline = partial(self.model(version).outline, shown.photo)
-        for gesture in gestures:
-            after = refine(after, gesture, outline, shown.proposed)
+        mask = union((wound.mask for wound in shown.proposed), size)
+        for prompt in prompts:
+            mask = apply_prompt(mask, prompt, outliner)
+        box = next((each for each in prompts if isinstance(each, Box)), None)
+        asked = Prompt(box, [each for each in prompts if isinstance(each, Click)])
+        changed = changed_wounds(shown.proposed, mask, asked)
         if not shown.foreign:
-            return {**write_suggestion(before, after), "model_version": version}
+            return {"result": write_wounds(changed), "model_version": version}
         drawn = []
-        for wound in after:  # Its size and regions may be others, so its checksum is left out.
+        for wound in changed:  # Its size and regions may be others, so its checksum is left out.
             mark, meta = secrets.token_hex(4), replace(wound, outline=None).meta
             # A region with an id in use would be overwritten.
             drawn += [{**r, "id": f"{r['id']}-{mark}", **meta} for r in shown.write(wound.mask)]

@@ -23,7 +23,6 @@ MOST_BYTES = 256 * 2**20
 
 class _Context(BaseModel):
     result: list[dict[str, Any]] = []
-    whole: bool = False
 
 
 class _Parameters(BaseModel):
@@ -68,6 +67,10 @@ def create_app(
         first = error.errors()[0]  # The stock answer would repeat the whole request.
         return _refusal(422, f"{'.'.join(map(str, first['loc']))}: {first['msg']}")
 
+    @app.exception_handler(UserError)
+    def refused(_request: Request, error: UserError) -> Response:
+        return _refusal(422, str(error))
+
     @app.get("/health")
     async def health() -> dict[str, str]:
         return {"status": "UP"}
@@ -82,9 +85,9 @@ def create_app(
         if not (context := request.params.context) or not context.result:
             return JSONResponse({"results": predictor.answer(tasks, config)})
         try:
-            results = [predictor.suggest(task, config, context.model_dump()) for task in tasks]
+            results = [predictor.suggest(task, config, context.result) for task in tasks]
         except UserError as error:
-            return _refusal(422, f"Task {tasks[0].get('id')}: {error}")
+            raise UserError(f"Task {tasks[0].get('id')}: {error}") from error
         return JSONResponse({"results": results})
 
     @app.post("/webhook")

@@ -14,11 +14,10 @@ from ml_backend.errors import UserError
 from ml_backend.progress import Say, silently
 from ml_backend.server import create_app, serving
 from round_manager.backend import create_predictor
-from round_manager.jobs.queue import redis_url
-from round_manager.jobs.request import request_round
+from round_manager.pages import create_router
+from round_manager.pages.button import NextButton
 from round_manager.processes import child, give_way, in_background
-from round_manager.rounds.steps import admit, fill_round, next_round
-from round_manager.status.text import describe_round
+from round_manager.rounds.steps import admit, fill_round
 from round_manager.studio.access import Access
 from round_manager.studio.launcher import StudioProcess
 from round_manager.studio.screen import StudioScreen
@@ -42,8 +41,9 @@ class Service:
         """Serve the backend, prepare the photos and collect verdicts until interrupted."""
         access = Access.read(self._workspace)
         predictor = create_predictor(self._workspace, self._warn)
-        train = partial(in_background, self._train)
-        app = create_app(predictor, train, access.backend_user, access.backend_password)
+        button = NextButton(self._workspace, self.screen, self._say, self._warn)
+        app = create_app(predictor, button.press, access.backend_user, access.backend_password)
+        app.include_router(create_router(self._workspace, self.screen, button))
         with serving(app, listener), ExitStack() as stack:
             in_background(partial(self._prepare, photos))
             self._first_batch.wait()
@@ -57,6 +57,8 @@ class Service:
             if self._studio:
                 self._studio.wait()
             self.screen.sync()
+            if self._workspace.ledger.settings().blind:
+                self.screen.hide_names()
             self._started.set()
             ready()
             try:
@@ -113,18 +115,6 @@ class Service:
                 if str(error) != complaint:
                     self._warn(complaint := str(error))
             pause = min(max(1.5, 8 * (time.monotonic() - started)), 10)
-
-    def _train(self) -> None:
-        give_way()
-        try:
-            if redis_url():
-                request_round(self._workspace)
-                self._say("Start Training: the round is queued for a worker.")
-            else:
-                row = next_round(self._workspace, self.screen, silently, self._say)
-                self._say(describe_round(self._workspace, row))
-        except (UserError, OSError, sqlite3.OperationalError) as error:
-            self._warn(f"Start Training: {error}")
 
 
 def _warm_up() -> None:

@@ -1,24 +1,34 @@
-"""A reviewer at a real browser: keys, mouse, and what the editor has on screen."""
+"""A reviewer at a real browser: keys, mouse or fingers, and what is drawn on screen."""
 
-from label_config.results import read_finding, read_wounds
-from label_config.shapes import union
+import re
 
-ANNOTATION = "window.Htx?.annotationStore?.selected"
-IMAGE = f"{ANNOTATION}?.names.get('image')"
-ARMED = f"{IMAGE}?.getToolsManager().findSelectedTool()?.dynamic"
-DRAWING = f"{ANNOTATION}?.names.get('diagnosis') && {ANNOTATION}.names.get('box').isSelected"
-LOADED = f"{IMAGE}?.imageIsLoaded && {ANNOTATION}.regions.every(r => r.isReady ?? true)"
+from label_config.labels import Finding
+from label_config.shapes import Box, Region, draw_regions
+
+SCREEN = "document.querySelector('.rounds #rounds')"
+PROPOSAL = f"{SCREEN}?.dataset.proposal"
 WAITING = "document.body?.innerText.includes('No photo is waiting')"
+PHOTO = "document.querySelector('.lsf-image img')"
+FRAMES = "async () => { for (const _ of 'ab') await new Promise(requestAnimationFrame); }"
+LAPTOP, TABLET = {"width": 1366, "height": 768}, {"width": 820, "height": 1180}
+
+
+def drawn_frames(path):
+    """The rectangles of the path that the screen fills."""
+    return [Box(*map(float, each)) for each in re.findall(r"M(\S+) (\S+?)h(.+?)v(.+?)h.+?z", path)]
 
 
 class ReviewPage:
-    def __init__(self, browser, url):
-        self.url = url
-        self.page = browser.new_context(viewport={"width": 1366, "height": 768}).new_page()
+    def __init__(self, browser, url, touch=False, **options):
+        self.url, self.touch = url, touch
+        options = {"viewport": TABLET if touch else LAPTOP, **options}
+        self.page = browser.new_context(has_touch=touch, **options).new_page()
         self.page.set_default_timeout(45_000)
-        self.requests = []
+        self.requests, self.errors = [], []
         self.page.route("**/heidi-tips*", lambda route: route.abort())  # A stock server calls home.
         self.page.on("request", lambda request: self.requests.append(request.url))
+        self.page.on("pageerror", lambda error: self.errors.append(error.stack or ""))
+        self._fingers = self.page.context.new_cdp_session(self.page) if touch else None
 
     def log_in(self, email, password, link=None, start="/review"):
         self.page.goto(link or self.url + start)
@@ -29,21 +39,18 @@ class ReviewPage:
         self.page.click("button[type=submit]")
         return self
 
-    def wait_for_photo(self, other_than=None):
+    def wait_for_photo(self):
         """The task's data, once its photo is drawn."""
-        self.page.wait_for_function(
-            f"id => {LOADED} && ({ARMED} || {DRAWING}) && Htx.task.dataObj.proposal !== id",
-            arg=other_than,
-        )
+        self.page.wait_for_function(PROPOSAL)
+        self._settle()
         return self.data
-
-    def wait_for_regions(self):
-        """For a task that is not a round's own, where the script arms no tool."""
-        self.page.wait_for_function(f"{LOADED} && {ANNOTATION}.regions.length")
-        self.page.wait_for_timeout(700)
 
     def wait_until_idle(self):
         self.page.wait_for_function(WAITING)
+
+    def says(self, words):
+        """Wait for words to show."""
+        self.page.get_by_text(words).filter(visible=True).first.wait_for()
 
     @property
     def data(self):
@@ -51,73 +58,76 @@ class ReviewPage:
 
     @property
     def size(self):
-        return tuple(self.page.evaluate(f"[{IMAGE}.naturalWidth, {IMAGE}.naturalHeight]"))
+        return tuple(self.page.evaluate(f"[{PHOTO}.naturalWidth, {PHOTO}.naturalHeight]"))
 
-    def results(self):
-        return self.page.evaluate(f"{ANNOTATION}.serializeAnnotation()")
+    def text(self, part):
+        return self.page.text_content(f"#rounds-{part}")
+
+    def frames(self):
+        return drawn_frames(self.page.get_attribute("#rounds-fill", "d"))
 
     def finding(self):
-        return read_finding(self.results(), self.size)
+        return Finding.of(self.size, self.text("words") == "ulcer", self.frames())
 
     def mask(self):
-        return union((wound.mask for wound in read_wounds(self.results(), self.size)), self.size)
+        return draw_regions((Region(box, 0) for box in self.frames()), self.size)
 
-    def answer(self, key, look=0.7):
-        """Look at the photo, press a key, and wait for the photo to go."""
-        proposal = self.data["proposal"]
-        self.page.wait_for_timeout(look * 1000)
-        self.page.keyboard.press(key)
-        gone = f"id => {WAITING} || (Htx?.task && Htx.task.dataObj.proposal !== id)"
-        self.page.wait_for_function(gone.replace("Htx?", "window.Htx?"), arg=proposal)
+    def leave(self, action):
+        """Look at the photo, do something, and wait for the photo to go."""
+        proposal = str(self.data["proposal"])
+        self.page.wait_for_timeout(600)
+        action()
+        gone = f"id => {WAITING} || ![id, '', undefined].includes({PROPOSAL})"
+        self.page.wait_for_function(gone, arg=proposal)
+
+    def answer(self, key):
+        self.leave(lambda: self.page.keyboard.press(key))
 
     def press(self, key):
         self.page.keyboard.press(key)
-        self.page.wait_for_timeout(300)
+        self._settle()
 
-    def drag(self, start, end):
-        self.page.mouse.move(*self._on_screen(start))
-        self.page.mouse.down()
-        self.page.mouse.move(*self._on_screen(end), steps=6)
-        self.page.mouse.up()
-        self.page.wait_for_timeout(300)
+    def push(self, name, settle=True):
+        """Press one of the screen's buttons."""
+        button = self.page.locator(f"#rounds button[name={name}]:visible")
+        button.tap() if self.touch else button.click()
+        if settle:
+            self._settle()
+
+    def drag(self, *points):
+        first, *others = map(self.on_screen, points)
+        if self.touch:
+            self.swipe(*([point] for point in (first, *others)))
+        else:
+            self.page.mouse.move(*first)
+            self.page.mouse.down()
+            for point in others:
+                self.page.mouse.move(*point, steps=2)
+            self.page.mouse.up()
+        self._settle()
+
+    def swipe(self, *moments):
+        """Each moment gives the place in the window of each finger."""
+        kinds = ["touchStart", *["touchMove"] * (len(moments) - 1), "touchEnd"]
+        for kind, fingers in zip(kinds, [*moments, []], strict=True):
+            touches = [{"x": x, "y": y, "id": n} for n, (x, y) in enumerate(fingers)]
+            self._fingers.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": touches})
+        self._settle()
 
     def box(self, box):
-        with self._model_answer():
-            self.drag((box.x, box.y), (box.x + box.width, box.y + box.height))
-        self._settle()
+        self.drag((box.x, box.y), (box.x + box.width, box.y + box.height))
 
     def click(self, x, y):
-        with self._model_answer():
-            self.page.mouse.click(*self._on_screen((x, y)), delay=50)
-        self._settle()
+        self.drag((x, y))
 
-    def upload(self, project, path):
-        self.page.goto(f"{self.url}/projects/{project}/data/import")
-        with self.page.expect_response(lambda response: "file-uploads?ids" in response.url):
-            self.page.set_input_files("input[type=file]", path)
-        self.page.wait_for_timeout(500)
-        with self.page.expect_response(lambda response: "reimport" in response.url):
-            self.page.click("button[aria-label='Finish import']")
-
-    def select(self, x, y):
-        self.page.mouse.click(*self._on_screen((x, y)), delay=50)
-        self.page.wait_for_timeout(400)
-
-    def _model_answer(self):
-        return self.page.expect_response(lambda response: "interactive" in response.url)
+    def on_screen(self, point):
+        width, height = self.size
+        frame = self.page.evaluate(f"{PHOTO}.getBoundingClientRect().toJSON()")
+        return (
+            round(frame["x"] + point[0] * frame["width"] / width),
+            round(frame["y"] + point[1] * frame["height"] / height),
+        )
 
     def _settle(self):
-        self.page.wait_for_function(f"!Htx.awaitingSuggestions && {LOADED}")
-        self.page.wait_for_timeout(400)
-
-    def _on_screen(self, point):
-        width, height = self.size
-        frame = self.page.locator(".konvajs-content").first.bounding_box()
-        left, top, across, down = self.page.evaluate(
-            "(i => [i.alignmentOffset.x, i.alignmentOffset.y, i.stageWidth, i.stageHeight])"
-            f"({IMAGE})"
-        )
-        return (
-            round(frame["x"] + left + point[0] * across / width),
-            round(frame["y"] + top + point[1] * down / height),
-        )
+        self.page.evaluate(FRAMES)
+        self.page.wait_for_function("!document.querySelector('#rounds[data-busy]')")

@@ -11,7 +11,7 @@ import torch
 from safetensors import SafetensorError
 from torch import Tensor
 
-from label_config.shapes import Prompt
+from label_config.shapes import Mask, Prompt
 from ml_backend.models.device import best_device, mixed_precision
 from ml_backend.models.features import cached, imagenet_input, quantise
 from ml_backend.models.hub import Pretrained
@@ -25,6 +25,8 @@ SAM = Pretrained(
     ("config.json", "model.safetensors"),
 )
 SIDE = 1024
+SURE = 4
+"""The logit that a given mask counts for."""
 EMBEDDING = "sam-1.safetensors"
 _one_at_a_time = threading.Lock()
 
@@ -52,8 +54,17 @@ def warm_up() -> None:
         _network()
 
 
-@torch.inference_mode()
 def prompted_logits(photo: Photo, prompt: Prompt) -> Floats:
+    return _decode(photo, prompt, None, several=False)[0]
+
+
+def ambiguous_logits(photo: Photo, prompt: Prompt, near: Mask | None = None) -> list[Floats]:
+    """Three readings of a prompt. `near` is a mask that they are to start from."""
+    return _decode(photo, prompt, near, several=True)
+
+
+@torch.inference_mode()
+def _decode(photo: Photo, prompt: Prompt, near: Mask | None, several: bool) -> list[Floats]:
     scale, inputs = torch.tensor([SIDE / photo.size[0], SIDE / photo.size[1]]), {}
     if prompt.box:
         corners = torch.tensor(astuple(prompt.box)).reshape(2, 2).cumsum(0) * scale
@@ -61,10 +72,13 @@ def prompted_logits(photo: Photo, prompt: Prompt) -> Floats:
     if prompt.clicks:
         inputs["input_points"] = torch.tensor([[[(c.x, c.y) for c in prompt.clicks]]]) * scale
         inputs["input_labels"] = torch.tensor([[[int(c.adds) for c in prompt.clicks]]])
+    if near is not None:
+        share = cv2.resize(near.astype(np.float32), (SIDE // 4,) * 2, interpolation=cv2.INTER_AREA)
+        inputs["input_masks"] = torch.from_numpy(SURE * (2 * share - 1))[None, None]
     inputs = {name: tensor.to(best_device()) for name, tensor in inputs.items()}
     with _one_at_a_time:
-        answer = _network()(image_embeddings=_levels(photo), multimask_output=False, **inputs)
-    return np.asarray(cv2.resize(answer.pred_masks[0, 0, 0].cpu().numpy(), photo.size), np.float32)
+        answer = _network()(image_embeddings=_levels(photo), multimask_output=several, **inputs)
+    return [cv2.resize(each, photo.size) for each in answer.pred_masks[0, 0].cpu().numpy()]
 
 
 @lru_cache(maxsize=1)

@@ -41,6 +41,11 @@ def find_photos(source: Path, *, outside: Path | None = None) -> dict[str, Path]
     return dict(sorted((_spelling(path.relative_to(source).as_posix()), path) for path in paths))
 
 
+def relative_name(name: str) -> str:
+    """A name from elsewhere as a path that stays inside any folder that it is written to."""
+    return "/".join(part for part in re.split(r"[/\\\0]", name) if part.strip(".")) or "photo"
+
+
 def folded(name: str) -> str:
     """A name as the least discerning file system sees it."""
     return unicodedata.normalize("NFC", name).casefold()

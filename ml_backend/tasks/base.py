@@ -8,11 +8,11 @@ from typing import Any, ClassVar, Generic
 from numpy.random import Generator
 
 from label_config.configs import TaskName
-from label_config.edits import Edit
+from label_config.edits import Edit, Gesture, Step
 from label_config.labels import L, Label
 from label_config.results import Result, Wound
 from label_config.shapes import Size
-from ml_backend.gestures import Outline
+from ml_backend.gestures import Outliner
 from ml_backend.models.interface import Proposal
 
 
@@ -53,6 +53,12 @@ class Task(ABC, Generic[L]):
         """The label on screen, and its gestures. Raises `ResultError` if either is in doubt."""
 
     @abstractmethod
+    def mend(
+        self, results: Sequence[Result], step: Step, earlier: Sequence[Gesture], outliner: Outliner
+    ) -> list[Result]:
+        """What is on screen after one more step. It is empty if the step leaves nothing marked."""
+
+    @abstractmethod
     def wounds(self, label: L) -> list[Wound]:
         """The brush regions with which the editor shows a label."""
 
@@ -78,9 +84,9 @@ class Task(ABC, Generic[L]):
 
     @abstractmethod
     def simulate(
-        self, rng: Generator, size: Size, shown: L | None, reference: L, outline: Outline | None
+        self, rng: Generator, size: Size, shown: L | None, reference: L, outliner: Outliner | None
     ) -> SimulatedLook:
-        """One look by the simulated reviewer, who may correct the label if given `outline`."""
+        """One look by the simulated reviewer, who may correct the label if given `outliner`."""
 
     @abstractmethod
     def is_strict(self, label: L, reference: L) -> bool:

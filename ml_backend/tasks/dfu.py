@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from numpy.random import Generator
 
 from label_config.configs import TaskName
-from label_config.edits import Edit, read_finding_edit
+from label_config.edits import Action, Edit, Gesture, Step, read_finding_edit
 from label_config.labels import Finding, Label
-from label_config.results import Result, Wound, write_label
+from label_config.results import Result, Wound, read_boxes, write_label
 from label_config.shapes import Size
-from ml_backend.gestures import Outline
+from ml_backend.gestures import Outliner, mend_boxes
 from ml_backend.models.interface import Proposal
 from ml_backend.models.metrics import finding_dice
 from ml_backend.tasks import simulated
@@ -28,6 +28,16 @@ class DfuTask(Task[Finding]):
         self, results: Sequence[Result], size: Size, opened: Finding | None, said_empty: bool
     ) -> Edit[Finding]:
         return read_finding_edit(results, size, opened)
+
+    def mend(
+        self, results: Sequence[Result], step: Step, earlier: Sequence[Gesture], outliner: Outliner
+    ) -> list[Result]:
+        size = outliner.photo.size
+        if step.action == Action.CLEAR:
+            return write_label(Finding(size, ulcer=False))
+        if boxes := mend_boxes(before := read_boxes(results, size), step, earlier):
+            return write_label(Finding.of(size, True, boxes))
+        return [] if before else list(results)
 
     def wounds(self, label: Finding) -> list[Wound]:
         return []
@@ -56,9 +66,9 @@ class DfuTask(Task[Finding]):
         size: Size,
         shown: Finding | None,
         reference: Finding,
-        outline: Outline | None,
+        outliner: Outliner | None,
     ) -> SimulatedLook:
-        if not (seen := simulated.review_finding(rng, shown, reference, asked=bool(outline))):
+        if not (seen := simulated.review_finding(rng, shown, reference, asked=bool(outliner))):
             return SimulatedLook(False, [], False)
         boxed = bool(seen.boxes or shown) and seen != shown
         return SimulatedLook(simulated.is_right(seen, reference), write_label(seen), boxed)

@@ -5,18 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
+from label_config.edits import Action, Gesture
 from label_config.labels import Finding
-from label_config.results import Wound, split_wounds
 from label_config.shapes import (
     Box,
     Mask,
     bounding_box,
     corrective_click,
     region_masks,
-    size_of,
-    union,
 )
-from ml_backend.gestures import Outline, refine
+from ml_backend.gestures import Outliner, apply_prompt
 from ml_backend.models.metrics import ACCEPTABLE_DICE, MATCH, dice, matched_ious
 
 BOXED_SHARE = 0.05
@@ -28,31 +26,26 @@ STRAY_AREA = 25
 @dataclass(frozen=True)
 class Review:
     accepted: bool
-    wounds: list[Wound]
-    boxed: bool
-    clicks: int
+    mask: Mask
+    gestures: list[Gesture]
 
 
-def review(rng: Generator, proposal: Mask, reference: Mask, outline: Outline | None) -> Review:
-    """One look at a photo. With `outline`, a box was asked for and may be drawn."""
-    wounds = proposed = split_wounds(proposal)
-
-    def on_screen() -> Mask:
-        return union((wound.mask for wound in wounds), size_of(reference))
+def review(rng: Generator, proposal: Mask, reference: Mask, outliner: Outliner | None) -> Review:
+    """One look at a photo. With `outliner`, a box was asked for and may be drawn."""
+    mask, gestures = proposal, list[Gesture]()
 
     def good() -> bool:
-        return dice(on_screen(), reference) >= ACCEPTABLE_DICE
+        return dice(mask, reference) >= ACCEPTABLE_DICE
 
-    boxes = draw_boxes(rng, reference) if outline and not good() else []
-    clicks = 0
-    if outline and boxes:
+    if outliner and not good() and (boxes := draw_boxes(rng, reference)):
         for box in boxes:
-            wounds = refine(wounds, box, outline, proposed)
-        while clicks < MOST_CLICKS and not good():
-            if click := corrective_click(on_screen(), reference):
-                wounds = refine(wounds, click, outline, proposed)
-            clicks += 1
-    return Review(good(), wounds, bool(boxes), clicks)
+            mask = apply_prompt(mask, box, outliner)
+            gestures.append(Gesture.over(Action.BOX, box))
+        for _ in range(MOST_CLICKS):
+            if not good() and (click := corrective_click(mask, reference)):
+                mask = apply_prompt(mask, click, outliner)
+                gestures.append(Gesture.of_click(click))
+    return Review(good(), mask, gestures)
 
 
 def draw_boxes(rng: Generator, reference: Mask) -> list[Box]:

@@ -6,11 +6,18 @@ import numpy as np
 from numpy.random import Generator
 
 from label_config.configs import TaskName
-from label_config.edits import Edit, read_mask_edit
+from label_config.edits import Action, Edit, Gesture, Step, read_mask_edit, with_gestures
 from label_config.labels import Finding, Label, as_mask
-from label_config.results import Result, Wound, split_wounds, write_no_wound, write_wounds
-from label_config.shapes import Mask, Size, empty_mask
-from ml_backend.gestures import Outline
+from label_config.results import (
+    Result,
+    Wound,
+    read_wounds,
+    split_wounds,
+    write_label,
+    write_no_wound,
+)
+from label_config.shapes import Mask, Size, empty_mask, union
+from ml_backend.gestures import Outliner, mend_mask
 from ml_backend.models.interface import Proposal
 from ml_backend.models.metrics import Overlap, dice, summary
 from ml_backend.tasks import simulated
@@ -28,6 +35,15 @@ class WoundTask(Task[Mask]):
         self, results: Sequence[Result], size: Size, opened: Mask | None, said_empty: bool
     ) -> Edit[Mask]:
         return read_mask_edit(results, size, opened, said_empty)
+
+    def mend(
+        self, results: Sequence[Result], step: Step, earlier: Sequence[Gesture], outliner: Outliner
+    ) -> list[Result]:
+        size = outliner.photo.size
+        if step.action == Action.CLEAR:
+            return write_no_wound(size)
+        mask = union((wound.mask for wound in read_wounds(results, size)), size)
+        return write_label(mend_mask(mask, step, earlier, outliner))
 
     def wounds(self, label: Mask) -> list[Wound]:
         return split_wounds(label)
@@ -54,14 +70,16 @@ class WoundTask(Task[Mask]):
         size: Size,
         shown: Mask | None,
         reference: Mask,
-        outline: Outline | None,
+        outliner: Outliner | None,
     ) -> SimulatedLook:
         if shown is None and not reference.any():  # Saying "no wound" is a gesture too.
-            return SimulatedLook(bool(outline), write_no_wound(size) if outline else [], False)
+            return SimulatedLook(bool(outliner), write_no_wound(size) if outliner else [], False)
         look = simulated.review(
-            rng, empty_mask(size) if shown is None else shown, reference, outline
+            rng, empty_mask(size) if shown is None else shown, reference, outliner
         )
-        return SimulatedLook(look.accepted, write_wounds(look.wounds), look.boxed, look.clicks)
+        results = with_gestures(write_label(look.mask), look.gestures)
+        clicks = sum(gesture.action != Action.BOX for gesture in look.gestures)
+        return SimulatedLook(look.accepted, results, bool(look.gestures), clicks)
 
     def is_strict(self, label: Mask, reference: Mask) -> bool:
         return simulated.is_strict(label, reference)

@@ -138,16 +138,9 @@ def settle(
     root: WorkspaceOption = WORKSPACE,
 ) -> None:
     """Hand the photos that reviewers disagree on to one reviewer, whose verdict is final."""
+    from round_manager.studio.people import settle
     from round_manager.studio.screen import StudioScreen
-    from round_manager.workspace.decisions import name_judge
 
     workspace = open_workspace(root)
-    screen = StudioScreen(workspace, warn)
-    if reviewer.lower() not in (known := sorted(screen.client.users().values())):
-        raise UserError(
-            f"{reviewer} has no login. Invite them, or name one of: {', '.join(known)}."
-        )
-    screen.sync()
-    disputed = name_judge(workspace.ledger, reviewer.lower())
-    screen.sync()
+    disputed = settle(workspace, StudioScreen(workspace, warn), reviewer)
     say(f"Disputed photos now waiting for {reviewer}: {disputed}.")

@@ -39,6 +39,9 @@ Browser = Annotated[bool, typer.Option(help="Open the review link, when run from
 Reviewers = Annotated[
     int | None, typer.Option(min=1, max=9, help="How many must accept each label. Default: 1.")
 ]
+Blind = Annotated[
+    bool | None, typer.Option(help="Hide file names from reviewers. Default: as last time, or no.")
+]
 
 
 @commands.command()
@@ -49,6 +52,7 @@ def up(
     recipe: RecipeOption = None,
     epochs: Epochs = None,
     reviewers: Reviewers = None,
+    blind: Blind = None,
     port: Port = None,
     host: Host = LOOPBACK,
     url: Annotated[
@@ -61,7 +65,6 @@ def up(
     from round_manager.service import Service
     from round_manager.studio.access import Access, team_server
     from round_manager.studio.launcher import BACKEND_HOST, launch, listen, own_addresses
-    from round_manager.workspace.folder import Workspace
 
     settings: dict[str, Any] = {
         "task": task,
@@ -70,14 +73,12 @@ def up(
         "reviewers": reviewers,
     }
     if team_server():
-        return serve(photos, base=base, port=port or 9090, host=host, root=root, **settings)
-    if not photos and not Workspace.exists(root):
-        raise UserError(
-            f"There is no workspace at {root}. Name a folder: 'round-manager up PHOTOS'."
+        return serve(
+            photos, base=base, blind=blind, port=port or 9090, host=host, root=root, **settings
         )
     addresses, found = own_addresses(host, port := port or 8080, url), _photos_to_add(photos, root)
     listen(host, port).close()
-    workspace = _create_or_resume(root, photos, base, settings)
+    workspace = _create_or_resume(root, photos, base, blind, settings)
     if (access := Access.read(workspace)).external:
         raise UserError(
             f"This workspace is reviewed at {access.url}. Set LABEL_STUDIO_URL to that."
@@ -86,7 +87,7 @@ def up(
     def announce() -> None:
         link = f"{access.public_url}/review"
         say(f"Review:   {link}\nEmail:    {access.email}\nPassword: {access.password}")
-        _say_what_follows(root)
+        say("Everything else can be done in the browser. Leave this running; Ctrl-C stops.")
         if browser and sys.stdout.isatty():
             webbrowser.open(link)
 
@@ -139,6 +140,7 @@ def serve(
     recipe: RecipeOption = None,
     epochs: Epochs = None,
     reviewers: Reviewers = None,
+    blind: Blind = None,
     port: Annotated[int, typer.Option(min=1, max=65535, help="The backend's port.")] = 9090,
     host: Host = LOOPBACK,
     backend_url: Annotated[
@@ -164,7 +166,7 @@ def serve(
     found = _photos_to_add(photos, root)
     with listen(host, port) as listener:
         settings = {"task": task, "recipe": recipe, "epochs": epochs, "reviewers": reviewers}
-        workspace = _create_or_resume(root, photos, base, settings)
+        workspace = _create_or_resume(root, photos, base, blind, settings)
         with workspace.locks.hold("up", "This workspace is already up."):
             bind(workspace, move=move)
             access = Access.read(workspace)
@@ -200,14 +202,11 @@ def worker(root: WorkspaceOption = WORKSPACE) -> None:
 @commands.command()
 def invite(root: WorkspaceOption = WORKSPACE) -> None:
     """Print a link with which another reviewer signs up."""
-    from round_manager.studio.access import Access, connect
+    from round_manager.studio.access import connect
+    from round_manager.studio.people import invitation
 
-    client = connect(workspace := open_workspace(root))
-    token, then = (
-        client.call("GET", "invite")["token"],
-        "" if client.server().is_stock else "&next=/review",
-    )
-    say(f"{Access.read(workspace).public_url}/user/signup/?token={token}{then}")
+    workspace = open_workspace(root)
+    say(invitation(workspace, connect(workspace)))
 
 
 def _photos_to_add(photos: Path | None, root: Path) -> dict[str, Path]:
@@ -229,7 +228,7 @@ def _photos_to_add(photos: Path | None, root: Path) -> dict[str, Path]:
 
 
 def _create_or_resume(
-    root: Path, photos: Path | None, base: str | None, settings: dict[str, Any]
+    root: Path, photos: Path | None, base: str | None, blind: bool | None, settings: dict[str, Any]
 ) -> "Workspace":
     from round_manager.workspace.creation import create_workspace, require_settings
     from round_manager.workspace.folder import Workspace
@@ -238,6 +237,9 @@ def _create_or_resume(
         require_settings(workspace := Workspace(root), base, **settings)
     else:
         workspace = create_workspace(root, base, **settings)
+        say(f"Created the workspace {workspace.root}.")
+    if blind is not None:
+        workspace.ledger.change_settings(blind=blind)
     if photos:
         workspace.ledger.change_settings(adding=str(photos.resolve()))
     for stop in (signal.SIGINT, signal.SIGTERM):

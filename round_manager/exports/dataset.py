@@ -95,7 +95,7 @@ def _fitting(entries: list[Entry], form: Format) -> tuple[list[Entry], list[str]
         return entries, [f"{fact}. They are not negatives: go by their diagnosis."]
     cause = f"{fact}, so {form} would show them as healthy"
     if not located:
-        raise UserError(f"{cause}. Use --format coco or csv.")
+        raise UserError(f"{cause}. Use the format coco or csv.")
     return located, [f"{cause}. They are left out; coco and csv keep them."]
 
 

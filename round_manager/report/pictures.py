@@ -49,14 +49,12 @@ def _refusals(history: History) -> list[Look]:
 
 
 def _picture(workspace: Workspace, history: History, refusals: Sequence[Look]) -> Picture:
-    pixels, (width, height) = read_photo(workspace.review_copy(history.photo.id))
-    zoom, words = SIDE / max(width, height), []
-    pixels = resize(pixels, (max(1, round(width * zoom)), max(1, round(height * zoom))))
+    pixels, words = small_copy(workspace, history.photo.id), []
     if refusals and (refused := refusals[-1].proposal.label):
         times = "once" if len(refusals) == 1 else f"{len(refusals)} times"
-        words.append(f"Turned down {times}{_draw(workspace, pixels, refused, TURNED_DOWN)}.")
+        words.append(f"Turned down {times}{draw_label(workspace, pixels, refused, TURNED_DOWN)}.")
     if finish := history.finish:
-        how = f"{finish.label.method}{_draw(workspace, pixels, finish.label, ACCEPTED)}"
+        how = f"{finish.label.method}{draw_label(workspace, pixels, finish.label, ACCEPTED)}"
         settled = f", settled by {finish.judge}" if finish.judge else ""
         words.append(f"Finished in round {finish.round}, {how}{settled}.")
     else:
@@ -65,7 +63,15 @@ def _picture(workspace: Workspace, history: History, refusals: Sequence[Look]) -
     return Picture(history.photo.name, " ".join(words), jpeg)
 
 
-def _draw(workspace: Workspace, pixels: Pixels, row: LabelRow, colour: tuple[int, int, int]) -> str:
+def small_copy(workspace: Workspace, photo: str) -> Pixels:
+    pixels, (width, height) = read_photo(workspace.review_copy(photo))
+    zoom = SIDE / max(width, height)
+    return resize(pixels, (max(1, round(width * zoom)), max(1, round(height * zoom))))
+
+
+def draw_label(
+    workspace: Workspace, pixels: Pixels, row: LabelRow, colour: tuple[int, int, int]
+) -> str:
     """Outline a label's regions. Returns what the outlines do not show, in brackets."""
     label = workspace.ledger.label(row)
     for region in regions_of(resize_label(label, size_of(pixels))):

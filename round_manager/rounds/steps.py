@@ -102,8 +102,8 @@ def _require_progress(histories: Sequence[History], closing: RoundRow, base: str
     judged = any(k.verdict.round == closing.number for each in histories for k in each.valid)
     if not judged and closing.trained_on in ("", fingerprint(histories, base)):
         raise UserError(
-            f"Nothing has been accepted or discarded in round {closing.number}. Open the review "
-            "link and accept the good proposals or drag a box on wrong ones, then run this again."
+            f"Nothing has been accepted or discarded in round {closing.number}. Review some "
+            "photos first: accept the good proposals, and mend or discard the wrong ones."
         )
 
 

@@ -93,8 +93,10 @@ class Simulation:
         asked = proposal.kind == Kind.BOX and not self._accept_only
         seed = [workspace.ledger.settings().seed, proposal.round, int(photo.id, 16)]
         shown = workspace.working_label(photo, proposal.label) if proposal.label else None
-        size, outline = working_size(photo.size), workspace.outliner(photo) if asked else None
-        look = workspace.task.simulate(np.random.default_rng(seed), size, shown, reference, outline)
+        size, outliner = working_size(photo.size), workspace.outliner(photo) if asked else None
+        look = workspace.task.simulate(
+            np.random.default_rng(seed), size, shown, reference, outliner
+        )
         said_empty = shown is not None and is_empty(shown)
         answer = Answer(SIMULATED, look.accepted, look.results, size, said_empty, now())
         record_answer(workspace, proposal, answer)

@@ -5,29 +5,37 @@ from collections.abc import Sequence
 TARGET = 0.95
 PLATEAU = 0.02
 """A whole round that finishes less than this share of the photos has stopped paying."""
+WORDINGS = {
+    "add": ("Add some with 'round-manager add PHOTOS'", "Add some below"),
+    "export": ("Run 'round-manager export OUT'", "The owner can download the export"),
+    "settle": ("Run 'round-manager settle EMAIL' to name a judge", "The owner can name a judge"),
+    "next": ("run 'round-manager next'", "start the next round"),
+    "Next": ("Run 'round-manager next'", "Start the next round"),
+    "reopen": ("'reopen' shows any that are held back", "reopen any that are held back"),
+    "exclude": ("'exclude' the unusable ones", "set the unusable ones aside"),
+}
+"""Each thing to do, as a terminal and as the home page have it."""
 
 
-def advise(trend: Sequence[int], photos: int, waiting: int, unsettled: int) -> str:
+def advise(
+    trend: Sequence[int], photos: int, waiting: int, unsettled: int, on_page: bool = False
+) -> str:
     """What to do, given how many photos were finished by the end of each round."""
-    left = photos - trend[-1]
+    left, do = photos - trend[-1], {name: each[on_page] for name, each in WORDINGS.items()}
     if not photos:
-        return "There are no photos to review. Add some with 'round-manager add PHOTOS'."
+        return f"There are no photos to review. {do['add']}."
     if not left:
-        return "Every photo is finished. Run 'round-manager export OUT'."
+        return f"Every photo is finished. {do['export']}."
     if unsettled and not waiting:
-        return (
-            f"Reviewers disagree on {unsettled}. Run 'round-manager settle EMAIL' to name a judge."
-        )
+        return f"Reviewers disagree on {unsettled}. {do['settle']}."
     if trend[-1] >= TARGET * photos:
-        return (
-            f"The target of {TARGET:.0%} is reached. Run 'round-manager export OUT', "
-            f"or carry on with the last {left}."
-        )
+        reached = f"The target of {TARGET:.0%} is reached"
+        return f"{reached}. {do['export']}, or carry on with the last {left}."
     if waiting:
-        return f"Review the {waiting} waiting, then run 'round-manager next'."
+        return f"Review the {waiting} waiting, then {do['next']}."
     if len(trend) > 1 and trend[-1] - trend[-2] < max(PLATEAU * photos, 1):
         return (
             f"Progress has levelled off with {left} left. Box or paint them in one more round "
-            "('reopen' shows any that are held back), 'exclude' the unusable ones, or export now."
+            f"({do['reopen']}), {do['exclude']}, or export now."
         )
-    return "Nothing is waiting for review. Run 'round-manager next'."
+    return f"Nothing is waiting for review. {do['Next']}."

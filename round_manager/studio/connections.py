@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 from round_manager.studio.access import Access
 from round_manager.studio.client import Client
+from round_manager.studio.marker import BACKEND
 from round_manager.workspace.folder import Workspace
-
-TITLE = "Wound Rounds"
 
 
 def photo_addresses(
@@ -39,14 +38,14 @@ def serve_copies(workspace: Workspace, client: Client, project: int) -> None:
 def connect_backend(client: Client, access: Access, project: int) -> None:
     backend = {
         "project": project,
-        "title": TITLE,
+        "title": BACKEND,
         "url": access.backend_url,
         "is_interactive": True,
         "auth_method": "BASIC_AUTH",
         "basic_auth_user": access.backend_user,
         "basic_auth_pass": access.backend_password,
     }
-    ours = [each for each in client.call("GET", "ml/", project=project) if each["title"] == TITLE]
+    ours = [each for each in client.call("GET", "ml/", project=project) if each["title"] == BACKEND]
     if not ours:
         client.call("POST", "ml/", backend)
     elif ours[0]["url"] != backend["url"]:

@@ -45,7 +45,7 @@ def data_of(
         notes.insert(0, f"Back for another look: the last answer did not count{cause}")
     return {
         "image": image,
-        "name": history.photo.name,
+        "name": workspace.name_of(history.photo),
         "note": ". ".join(filter(None, notes)),
         "photo": history.photo.id,
         "proposal": proposal.id,

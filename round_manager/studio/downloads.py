@@ -9,6 +9,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 
 from ml_backend.errors import UnreadablePhoto
 from ml_backend.files import scratch_folder
+from ml_backend.photos.folders import relative_name
 from round_manager.studio.client import Client
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.intake import copy_photo, enter_photo
@@ -42,5 +43,4 @@ def _name(address: str) -> str:
     parts = urlsplit(address)
     query = parse_qs(parts.query)
     upload = PurePosixPath(query.get("filepath", [unquote(parts.path)])[0]).name
-    name = query.get("d", [re.sub(r"^[0-9a-f]{8}-", "", upload)])[0]
-    return "/".join(part for part in re.split(r"[/\\\0]", name) if part.strip(".")) or "photo"
+    return relative_name(query.get("d", [re.sub(r"^[0-9a-f]{8}-", "", upload)])[0])

@@ -4,6 +4,12 @@ import re
 
 REVISION = "Wound-Rounds"
 """A header from the middleware, whose value changes whenever the server is written to."""
+BACKEND = "Wound Rounds"
+"""The title of the ML backend, which also answers the pages."""
+PAGES = "/pages"
+"""Where the backend answers what the middleware passes on."""
+OWNER = "Wound-Rounds-Owner"
+"""A header with which the middleware says whether the owner's account is asking."""
 
 
 def description(workspace: str, round_number: int) -> str:

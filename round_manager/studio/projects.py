@@ -37,25 +37,25 @@ def link_projects(ledger: Ledger, listed: Sequence[Json]) -> dict[ProjectRow, Js
     return {row: present[row.id, row.created_at] for row in links.projects()}
 
 
-def create_project(ledger: Ledger, client: Client, stock: bool) -> None:
+def create_project(ledger: Ledger, client: Client) -> None:
     settings, number = ledger.settings(), ledger.current_round().number
     project = {
         "title": f"Wound Rounds: round {number}",
         "description": description(settings.id, number),
-        "label_config": labeling_config(settings.task, stock=stock),
+        "label_config": labeling_config(settings.task),
         "maximum_annotations": settings.reviewers,
     }
     client.call("POST", "projects/", project | RULES)
 
 
 def restore_settings(
-    ledger: Ledger, client: Client, row: ProjectRow, project: Json, stock: bool, warn: Say
+    ledger: Ledger, client: Client, row: ProjectRow, project: Json, warn: Say
 ) -> bool:
     """Put back what the round cannot do without. Returns whether anything was put back."""
     settings, links = ledger.settings(), Links(ledger)
     wanted: Json = {**RULES, "maximum_annotations": settings.reviewers}
     if not has_controls(project["label_config"], settings.task):
-        wanted["label_config"] = labeling_config(settings.task, stock=stock)
+        wanted["label_config"] = labeling_config(settings.task)
     changes = {name: value for name, value in wanted.items() if project[name] != value}
     if round_of(project["description"], settings.id) != row.round:
         lines = description(settings.id, row.round), project["description"]

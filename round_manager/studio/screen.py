@@ -20,6 +20,7 @@ from round_manager.studio.publisher import Publisher
 from round_manager.studio.purge import purge
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.links import Links
+from round_manager.workspace.records import blind_name
 
 MOST_PASSES = 6
 """Each write is read back. A new project, whose first import lands half-made, takes five."""
@@ -53,7 +54,7 @@ class StudioScreen:
                 users = self.client.users()
                 project = self._read(server, users)
                 try:
-                    if not self._write(server, users, project):
+                    if not self._write(users, project):
                         self._in_step = both
                         return
                 except Refused as error:
@@ -64,6 +65,16 @@ class StudioScreen:
         """Where reviewers start. A stock server has no link that follows the rounds."""
         page = "projects" if self.client.server().is_stock else "review"
         return f"{self._access.public_url}/{page}"
+
+    def hide_names(self) -> None:
+        """Take the file names out of tasks that were made before the review became blind."""
+        for project in self._links.projects():
+            for task in self.client.tasks(project.id, "id,data"):
+                data = task["data"]
+                if "photo" in data and data.get("name") != (name := blind_name(str(data["photo"]))):
+                    self.client.call(
+                        "PATCH", f"tasks/{task['id']}/", {"data": {**data, "name": name}}
+                    )
 
     def _read(self, server: Server, users: Mapping[int, str]) -> dict[str, Any] | None:
         """Collect from every round's project and every adopted one. Returns the open round's."""
@@ -82,27 +93,27 @@ class StudioScreen:
         collector.audit(now_open[-1], projects[now_open[-1]]["task_number"])
         return projects[now_open[-1]]
 
-    def _write(
-        self, server: Server, users: Mapping[int, str], project: dict[str, Any] | None
-    ) -> bool:
+    def _write(self, users: Mapping[int, str], project: dict[str, Any] | None) -> bool:
         """Take one step towards what the ledger calls for. Returns whether one was needed."""
         workspace, client, external = self._workspace, self.client, self._access.external
         if purge(workspace, client):
             return True
         if not project:
-            create_project(self._ledger, client, server.is_stock)
+            create_project(self._ledger, client)
             return True
         row = next(each for each in self._links.projects() if each.id == project["id"])
         if self._served != row.id and not external:
             serve_copies(workspace, client, row.id)
             self._served = row.id
-        if restore_settings(self._ledger, client, row, project, server.is_stock, self._warn):
+        if restore_settings(self._ledger, client, row, project, self._warn):
             return True
         addresses = partial(photo_addresses, workspace, client, upload=external)
         wrote = Publisher(workspace, client, users, addresses).publish(row)
-        # Connecting a backend to a project with no predictions would switch it to live ones.
-        if self._connected != row.id and project["model_version"] and workspace.locks.is_held("up"):
+        settled = project["model_version"] or not wrote
+        if self._connected != row.id and settled and workspace.locks.is_held("up"):
             self._connect(row.id)
+            if not project["model_version"]:  # With no predictions yet, it has gone to live ones.
+                client.call("PATCH", f"projects/{row.id}/", {"model_version": ""})
         return wrote
 
     def _connect(self, project: int) -> None:

@@ -10,11 +10,18 @@ def exclude(ledger: Ledger, photo: str, reason: str) -> None:
     ledger.add_decision(photo, Decision.EXCLUDE, reason=reason)
 
 
-def reopen(ledger: Ledger, photo: str) -> None:
-    """Undo any exclusion and every accept, and show the label that was last judged again."""
+def include(ledger: Ledger, photo: str) -> bool:
+    """Undo an exclusion, and nothing else. Returns whether there was one."""
     with ledger.transaction():
         if excluded := ledger.history(photo).state == State.EXCLUDED:
             ledger.add_decision(photo, Decision.INCLUDE)
+    return excluded
+
+
+def reopen(ledger: Ledger, photo: str) -> None:
+    """Undo any exclusion and every accept, and show the label that was last judged again."""
+    with ledger.transaction():
+        excluded = include(ledger, photo)
         history = ledger.history(photo)
         # Whoever undoes an exclusion does not mean to bring back a label that was discarded.
         undone = [look for look in history.counted if look.accepted or not excluded]
@@ -22,7 +29,7 @@ def reopen(ledger: Ledger, photo: str) -> None:
             model = history.offer.model if history.offer else None
             ledger.add_proposal(photo, Kind.REOPENED, _last_judged(history), model=model)
         elif not excluded:
-            raise UserError(f"{history.photo.name} is already waiting for review.")
+            raise UserError("That photo is already waiting for review.")
 
 
 def name_judge(ledger: Ledger, reviewer: str) -> int:

@@ -6,7 +6,7 @@ from typing import Any
 
 from label_config.labels import resize_label
 from ml_backend.errors import UserError
-from ml_backend.gestures import Outline
+from ml_backend.gestures import Outliner
 from ml_backend.photos.folders import WORKSPACE_MARKER
 from ml_backend.photos.pictures import Photo, read_photo, working_size
 from ml_backend.tasks import TASKS
@@ -14,7 +14,7 @@ from round_manager.workspace.ledger import Ledger
 from round_manager.workspace.locks import Locks
 from round_manager.workspace.migration import bring_up_to_date
 from round_manager.workspace.models import Models
-from round_manager.workspace.records import LabelRow, PhotoRow
+from round_manager.workspace.records import LabelRow, PhotoRow, blind_name
 
 MODELS = "models"
 
@@ -59,6 +59,12 @@ class Workspace:
         """A stored label at the review copy's size: a mask or a finding, as the task has it."""
         return resize_label(self.ledger.label(label), working_size(row.size))
 
-    def outliner(self, row: PhotoRow) -> Outline:
-        """The current model's answer to a box or clicks on one photo."""
-        return partial(self.models.load(self.ledger.current_round().model).outline, self.photo(row))
+    def outliner(self, row: PhotoRow) -> Outliner:
+        """Answers boxes and clicks on one photo, with the current model."""
+        return Outliner(
+            self.photo(row), partial(self.models.load, self.ledger.current_round().model)
+        )
+
+    def name_of(self, row: PhotoRow) -> str:
+        """What reviewers see a photo called."""
+        return blind_name(row.id) if self.ledger.settings().blind else row.name

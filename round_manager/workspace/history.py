@@ -157,6 +157,15 @@ class History:
         return list({a.digest: a for a in seen if None in words[a.digest].values()}.values())
 
     @property
+    def latest_label(self) -> LabelRow | None:
+        """The finished label, the one that waits for a verdict, or else the last one judged."""
+        if self.finish:
+            return self.finish.label
+        judged = (look.verdict.label for look in reversed(self.valid))
+        offered = self.offer.label if self.offer else None
+        return self.waiting.label if self.waiting else next(filter(None, judged), offered)
+
+    @property
     def in_review(self) -> bool:
         """Whether new rounds are to show this photo."""
         again = self.afresh and self.finish is not None and bool(self.finish.reviewers)
@@ -199,6 +208,9 @@ class History:
 
     def is_due(self, round_number: int) -> bool:
         return self.due_after is not None and self.due_after < round_number
+
+    def accepted_by(self, label: LabelRow) -> list[str]:
+        return [look.verdict.reviewer for look in self._accepts(label)]
 
     def heard(self, proposal: ProposalRow) -> set[str]:
         """Reviewers who have answered a proposal, or judged the label that it shows again."""

@@ -5,7 +5,7 @@ from dataclasses import asdict, astuple, dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from label_config.labels import Label, encode_label, regions_of, resize_label
-from label_config.shapes import Prompt, union
+from label_config.shapes import union
 from ml_backend.datasets.sources import Reader
 from ml_backend.errors import UnreadablePhoto
 from ml_backend.files import write_atomically
@@ -120,9 +120,9 @@ def import_label(workspace: Workspace, row: PhotoRow, label: Label, by: str = "i
     if adopted is None:
         if ledger.history(row.id).looks:
             return
-        size, outline = working_size(row.size), workspace.outliner(row)
+        size, outliner = working_size(row.size), workspace.outliner(row)
         boxes = (region.box for region in regions_of(resize_label(label, size)))
-        adopted = union((outline(Prompt(box)) for box in boxes), size)
+        adopted = union(map(outliner.in_box, boxes), size)
         kind, method, model = Kind.OUTLINED, Method.BOXED, ledger.current_round().model
         if not adopted.any():  # It would be shown as "no wound", which the boxes deny.
             return

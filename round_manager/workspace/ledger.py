@@ -131,8 +131,15 @@ class Ledger(Catalogue):
             WHERE due_after < ? ORDER BY photos.rowid LIMIT ?"""
         return self.column(query, round_number, most or -1)
 
-    def photos_in(self, state: State) -> list[str]:
-        return self.column("SELECT photo FROM standings WHERE state = ?", state)
+    def photos_in(self, state: State | None, patient: str | None = None) -> list[str]:
+        """The photos in a state and of a patient, oldest first. None stands for any."""
+        given = {
+            name: value for name, value in {"state": state, "patient": patient}.items() if value
+        }
+        where = " AND ".join(f"{name} = ?" for name in given) or "TRUE"
+        query = f"""SELECT photo FROM standings LEFT JOIN details USING (photo)
+            CROSS JOIN photos ON id = standings.photo WHERE {where} ORDER BY photos.rowid"""
+        return self.column(query, *given.values())
 
     def likely_failures(self, most: int) -> list[str]:
         """Waiting photos: those that ask for a box, then those with the lowest score."""

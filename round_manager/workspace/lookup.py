@@ -8,6 +8,7 @@ from ml_backend.photos.duplicates import split_groups
 from ml_backend.photos.folders import folded
 from round_manager.sheets.details import Details
 from round_manager.workspace.catalogue import Catalogue
+from round_manager.workspace.records import PhotoRow, blind_name
 
 
 def find_photo(catalogue: Catalogue, name: str) -> str:
@@ -18,13 +19,21 @@ def find_photo(catalogue: Catalogue, name: str) -> str:
     matches = {
         photo: path
         for path, photo in catalogue.paths().items()
-        if folded(path).endswith(f"/{wanted}") or wanted.endswith(f"/{folded(path)}")
+        if wanted == blind_name(photo)
+        or folded(path).endswith(f"/{wanted}")
+        or wanted.endswith(f"/{folded(path)}")
     }
     if len(matches) > 1:
         raise UserError(f"{name} could be {' or '.join(matches.values())}. Give the full name.")
     if not matches:
         raise UserError(f"No photo is called {name}. Use the name on the review screen.")
     return next(iter(matches))
+
+
+def photo_with_id(catalogue: Catalogue, photo: str) -> PhotoRow:
+    if not (row := catalogue.photo(photo)):
+        raise UserError("This photo is no longer in the workspace. Reload the page.")
+    return row
 
 
 def find_groups(catalogue: Catalogue, photos: Sequence[str], *, copies: bool = True) -> list[int]:

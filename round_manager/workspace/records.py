@@ -30,6 +30,8 @@ class Settings(BaseModel):
     epochs: int | None = None
     reviewers: int = 1
     seed: int = 0
+    blind: bool = False
+    """Reviewers see no file names."""
     adopted: dict[int, Adopted] = {}
     """Other people's projects that photos and labels come from."""
     adding: str | None = None
@@ -169,6 +171,11 @@ class DecisionRow:
     """For an exclusion."""
     verdict: int | None
     """For a withdrawal."""
+
+
+def blind_name(photo: str) -> str:
+    """A name that says nothing of the photo with this id."""
+    return f"photo-{photo[:8]}"
 
 
 def now() -> str:

@@ -17,9 +17,11 @@ METHODS = {
     Action.CLEAR: Method.CLEARED,
     Action.FLIP: Method.FLIPPED,
     Action.PAINT: Method.PAINTED,
+    Action.ERASE: Method.PAINTED,
     Action.BOX: Method.BOXED,
     Action.ADD: Method.CLICKED,
     Action.REMOVE: Method.CLICKED,
+    Action.KEEP: Method.CLICKED,
 }
 """A label's method is that of the first of these among its gestures."""
 
@@ -76,9 +78,10 @@ def _read(
     revised: LabelRow | None,
 ) -> VerdictRow:
     ledger, task = workspace.ledger, workspace.task
+    disputed = ledger.history(proposal.photo).splits if proposal.judge else []
     known = {
         row: resize_label(ledger.label(row), answer.size)
-        for row in filter(None, (proposal.label, revised))
+        for row in filter(None, (proposal.label, revised, *disputed))
     }
     opened = known[proposal.label] if proposal.label else None
     discard = replace(blank, outcome=Outcome.DISCARDED, label=proposal.label)
@@ -98,7 +101,10 @@ def _read(
 
 def _store(workspace: Workspace, proposal: ProposalRow, author: str, edit: Edit[Any]) -> LabelRow:
     """Store a label that a reviewer has made, with how they made it."""
-    ledger, actions = workspace.ledger, {gesture.action for gesture in edit.gestures}
+    ledger, actions = workspace.ledger, set[Action]()
+    for gesture in edit.gestures:  # "No wound" leaves nothing of what came before, or the reverse.
+        afresh = Action.CLEAR in (gesture.action, *actions)
+        actions = {gesture.action} if afresh else {gesture.action, *actions}
     method = next((METHODS[action] for action in METHODS if action in actions), Method.PAINTED)
     prompted = workspace.task.has_masks and actions & {Action.BOX, Action.ADD}
     model = proposal.model or (ledger.current_round().model if prompted else None)

@@ -1,6 +1,5 @@
 """Run Label Studio with its guards and the review middleware, for `up` and for Docker Compose."""
 
-import json
 import os
 import sys
 
@@ -8,14 +7,13 @@ from django.conf import settings
 from django.core.servers.basehttp import WSGIRequestHandler
 from label_studio.server import LS_PATH, main
 
-from label_config.configs import KEYMAP
 from round_manager.processes import exit_with_parent
 from round_manager.studio.site.guards import guarded_settings
 
 exit_with_parent()
 given = ("LABEL_STUDIO_HOST", "WOUND_ROUNDS_STUDIO_NAME", "WOUND_ROUNDS_BACKEND_ADDRESS")
 chosen = guarded_settings(*(os.environ[name] for name in given))
-chosen |= {"TASK_LOCK_TTL": "600", "EDITOR_KEYMAP": json.dumps(KEYMAP)}
+chosen["TASK_LOCK_TTL"] = "600"
 os.environ.update({f"LABEL_STUDIO_{name}": value for name, value in chosen.items()})
 os.environ["DJANGO_SETTINGS_MODULE"] = "label_studio.core.settings.label_studio"
 sys.path.insert(0, LS_PATH)

@@ -1,0 +1,81 @@
+"""Find the part that a click means to add to a mask, or to take from it.
+
+SAM and the wound model each offer a few. People click in the middle of what is wrong, so the part
+that has the click nearest its middle wins.
+"""
+
+import math
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+
+from label_config.shapes import (
+    Click,
+    Mask,
+    Prompt,
+    deepest,
+    depths,
+    draw_regions,
+    find_regions,
+    region_at,
+    size_of,
+)
+from ml_backend.models import sam
+from ml_backend.models.cleanup import fill_pinholes
+from ml_backend.models.interface import Floats
+from ml_backend.photos.pictures import Photo
+
+STRAY = 0.1
+"""A region with less of the mask than this goes whole, wherever it is clicked."""
+MARGINS = (0.5, 1.5)
+"""In logits: how much less likely than the clicked pixel others may be, and change with it."""
+SPRAWL, LOSS = 0.1, 0.5
+"""What counts against a part: being far from round, and taking much of the mask away."""
+
+
+def clicked_part(photo: Photo, mask: Mask, click: Click, probabilities: Floats) -> Mask:
+    """The part, which always holds the clicked pixel."""
+    free, area = mask != click.adds, np.count_nonzero(mask)
+    offers = []
+    if not click.adds:
+        offers.append(whole := region_at(mask, click.pixel))
+        if np.count_nonzero(whole) < STRAY * area:
+            return whole
+    offers += [*_sam_offers(photo, mask, click), *_model_offers(probabilities, click)]
+    parts = [region_at(offer & free, click.pixel) for offer in offers if offer[click.pixel]]
+
+    def merit(part: Mask) -> float:
+        depth, size = depths(part), np.count_nonzero(part)
+        sprawl = math.log(size / (math.pi * depth.max() ** 2))
+        against = SPRAWL * sprawl if click.adds else LOSS * size / area
+        return float(depth[click.pixel] / depth.max() - against)
+
+    part = max(parts, key=merit)
+    if click.adds:
+        return region_at(fill_pinholes(mask | part) & free, click.pixel)
+    left = find_regions(whole & ~part, min_area=0.03 * np.count_nonzero(whole))
+    return whole & ~draw_regions(left, size_of(mask))  # Slivers go with the part.
+
+
+def _sam_offers(photo: Photo, mask: Mask, click: Click) -> Iterator[Mask]:
+    """The things that lie at the click, then the nearest wound as the click would change it."""
+    for logits in sam.ambiguous_logits(photo, Prompt(clicks=[Click(click.x, click.y, True)])):
+        yield logits > 0
+    if not mask.any():
+        return
+    away = np.ones(mask.shape, np.uint8)
+    away[click.pixel] = 0
+    away = cv2.distanceTransform(away, cv2.DIST_L2, 3)
+    wound = region_at(mask, deepest(np.where(mask, -away, -np.inf), True).pixel)
+    inside = deepest(depths(wound) if click.adds else np.minimum(depths(wound), away / 2), True)
+    for logits in sam.ambiguous_logits(photo, Prompt(clicks=[click, inside]), wound):
+        yield (logits > 0) == click.adds
+
+
+def _model_offers(probabilities: Floats, click: Click) -> Iterator[Mask]:
+    """Pixels about as likely to be wound as the clicked one, or beyond it on the wanted side."""
+    likely = np.clip(probabilities, 1e-6, 1 - 1e-6)
+    logits = np.log(likely / (1 - likely)) * (1 if click.adds else -1)
+    for margin in MARGINS:
+        yield logits > logits[click.pixel] - margin
