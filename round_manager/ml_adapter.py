@@ -18,7 +18,9 @@ class WoundRounds(LabelStudioMLBase):  # type: ignore[misc]
 
     def predict(self, tasks: list[Json], context: Json | None = None, **_: Any) -> list[Any]:
         if context and context.get("result"):
-            return [_predictor().suggest(task, self.label_config, context["result"]) for task in tasks]
+            return [
+                _predictor().suggest(task, self.label_config, context["result"]) for task in tasks
+            ]
         return _predictor().answer(tasks, self.label_config)
 
 

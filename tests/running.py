@@ -55,6 +55,15 @@ def program(variable, *names):
     return path
 
 
+def released_code(folder):
+    """Unpack the release with ledger format 1. Returns the environment in which commands run it."""
+    folder.mkdir(exist_ok=True)
+    archive = [program("WOUND_ROUNDS_GIT", "git"), "archive", "-o", folder / "code.tar", "789f835"]
+    subprocess.run(archive, cwd=Path(__file__).parents[1], check=True)
+    shutil.unpack_archive(folder / "code.tar", folder)
+    return {"PYTHONPATH": str(folder)}
+
+
 def answers(url):
     try:
         return httpx.get(url).is_success

@@ -1,31 +1,22 @@
 """On 300 photos of 12 MP: the first start, a key press, and `next`, each against its yardstick."""
 
 import time
-from statistics import median
 
 import segmentation_models_pytorch as smp
 import torch
-from playwright.sync_api import Browser, sync_playwright
+from playwright.sync_api import sync_playwright
 
 from benchmarks.waits.bench import Bench, seconds, show, timed
+from benchmarks.waits.keys import EDITOR_DRAWS, PRESSES, SCRIPT_DRAWS, key_press
 from label_config.results import write_label
 from ml_backend.photos.pictures import read_mask
-from review_page import ANNOTATION, LOADED, ReviewPage
 from round_manager.studio.access import Access
 from running import Up, program
 from team import Team
 
-PRESSES, ACCEPTED, EPOCHS, BATCH = 10, 127, 100, 8
+ACCEPTED, EPOCHS, BATCH = 127, 100, 8
 STOCK = """<View><Image name="image" value="$image" zoom="true"/>
 <BrushLabels name="mask" toName="image"><Label value="wound"/></BrushLabels></View>"""
-DRAWN = f"""async last => {{
-  const frame = () => new Promise(requestAnimationFrame);
-  const brushes = () => {ANNOTATION}.regions.filter(r => r.type === 'brushregion');
-  while (!({LOADED} && Htx.task.id !== last && brushes().every(r => r.imageData))) await frame();
-  await frame();
-  await frame();
-  return Htx.task.id;
-}}"""
 
 
 def measure(bench: Bench) -> None:
@@ -47,16 +38,15 @@ def measure(bench: Bench) -> None:
                     [{"task": task["id"], "result": result, "model_version": "m"}],
                 )
             team.call("PATCH", f"projects/{project}/", {"model_version": "m"})
-            stock = key_press(
-                browser, team.url, access, f"/projects/{project}/data?labeling=1", "Control+Enter"
-            )[1]
+            stream = f"/projects/{project}/data?labeling=1"
+            stock = key_press(browser, team.url, access, stream, "Control+Enter", EDITOR_DRAWS)[1]
         started = time.perf_counter()
         with Up(bench.folder(), folder / "photos") as up:
             link, bench.migrated = time.perf_counter() - started, up
-            shown, early = key_press(browser, up.url, up.access, "/review", "a")
+            shown, early = key_press(browser, up.url, up.access, "/review", "a", SCRIPT_DRAWS)
             up.prepared()
             show(f"all 300 prepared: {time.perf_counter() - started:.0f} s")
-            ours = key_press(browser, up.url, up.access, "/review", "a")[1]
+            ours = key_press(browser, up.url, up.access, "/review", "a", SCRIPT_DRAWS)[1]
             first = shown - started
             show(
                 f"bare first start: {bare:.1f} s; up to its link: {link:.1f} s, {link / bare:.2f}x"
@@ -69,26 +59,6 @@ def measure(bench: Bench) -> None:
     show(
         f"next: {wait:.1f} s, {peak:.0f} MB; the paper's round: {paper:.0f} s, {paper / wait:.0f}x"
     )
-
-
-def key_press(
-    browser: Browser, url: str, login: dict[str, str], start: str, key: str
-) -> tuple[float, float]:
-    """When the first photo was drawn, and the median wait for the next one's mask."""
-    page, waits = (
-        ReviewPage(browser, url).log_in(login["email"], login["password"], start=start).page,
-        [],
-    )
-    page.wait_for_function("window.Htx?.task")
-    task, shown = page.evaluate(DRAWN), time.perf_counter()
-    for _ in range(PRESSES):
-        page.wait_for_timeout(1000)
-        started = time.perf_counter()
-        page.keyboard.press(key)
-        task = page.evaluate(DRAWN, task)
-        waits.append(time.perf_counter() - started)
-    page.context.close()
-    return shown, median(waits)
 
 
 def next_round(up: Up) -> tuple[float, float]:

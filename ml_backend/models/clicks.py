@@ -11,9 +11,11 @@ import cv2
 import numpy as np
 
 from label_config.shapes import (
+    Box,
     Click,
     Mask,
     Prompt,
+    Region,
     deepest,
     depths,
     draw_regions,
@@ -28,6 +30,8 @@ from ml_backend.photos.pictures import Photo
 
 STRAY = 0.1
 """A region with less of the mask than this goes whole, wherever it is clicked."""
+GROUND = 0.25
+"""A part that runs along this much of the photo's border is its ground, and is not added."""
 MARGINS = (0.5, 1.5)
 """In logits: how much less likely than the clicked pixel others may be, and change with it."""
 SPRAWL, LOSS = 0.1, 0.5
@@ -44,6 +48,8 @@ def clicked_part(photo: Photo, mask: Mask, click: Click, probabilities: Floats) 
             return whole
     offers += [*_sam_offers(photo, mask, click), *_model_offers(probabilities, click)]
     parts = [region_at(offer & free, click.pixel) for offer in offers if offer[click.pixel]]
+    if click.adds:
+        parts = [part for part in parts if _border_share(part) < GROUND]
 
     def merit(part: Mask) -> float:
         depth, size = depths(part), np.count_nonzero(part)
@@ -51,11 +57,16 @@ def clicked_part(photo: Photo, mask: Mask, click: Click, probabilities: Floats) 
         against = SPRAWL * sprawl if click.adds else LOSS * size / area
         return float(depth[click.pixel] / depth.max() - against)
 
-    part = max(parts, key=merit)
+    spot = Box(click.x, click.y, 0, 0).padded(max(*mask.shape, 100) / 100)
+    part = max(parts, key=merit, default=draw_regions([Region(spot, spot.area)], size_of(mask)))
     if click.adds:
         return region_at(fill_pinholes(mask | part) & free, click.pixel)
     left = find_regions(whole & ~part, min_area=0.03 * np.count_nonzero(whole))
     return whole & ~draw_regions(left, size_of(mask))  # Slivers go with the part.
+
+
+def _border_share(part: Mask) -> float:
+    return float(np.concatenate([part[0], part[-1], part[:, 0], part[:, -1]]).mean())
 
 
 def _sam_offers(photo: Photo, mask: Mask, click: Click) -> Iterator[Mask]:

@@ -17,20 +17,14 @@ from label_config.results import write_no_wound
 from person import Person, stroke
 from round_manager.samples import write_samples
 from round_manager.workspace.folder import Workspace
-from running import Up, copy_database, program, refusal
+from running import Up, copy_database, refusal, released_code
 
-RELEASE = "789f835"
 SIZE = (800, 600)
 
 
 @pytest.fixture(scope="module")
 def released(tmp_path_factory):
-    """The environment in which commands run the release's code."""
-    folder, git = tmp_path_factory.mktemp("released"), program("WOUND_ROUNDS_GIT", "git")
-    archive = [git, "archive", "-o", folder / "code.tar", RELEASE]
-    subprocess.run(archive, cwd=Path(__file__).parents[3], check=True)
-    shutil.unpack_archive(folder / "code.tar", folder)
-    return {"PYTHONPATH": str(folder)}
+    return released_code(tmp_path_factory.mktemp("released"))
 
 
 def make(released, root, *photos, **settings):

@@ -68,6 +68,10 @@ export function hint(look) {
   tell(message, HINTS[view.brush ?? (look.masks ? "masks" : "boxes")]);
 }
 
+/** Tint the inside for a moment, since an outline does not show which of its sides has changed. */
+export const flash = () =>
+  find("rounds-fill", Element).animate({ fill: ["#00e5ff66", "#00e5ff00"] }, 700);
+
 /** @param {Look} look @param {string} note */
 function showWords(look, note) {
   const { words, rivals, dispute } = look;

@@ -5,6 +5,7 @@ import {
   askReason,
   brushRadius,
   buttons,
+  flash,
   hint,
   message,
   root,
@@ -73,8 +74,10 @@ function change(look, step) {
 }
 
 /** @param {Look} look @param {string} action @param {Point[]} points */
-const mend = (look, action, points = [], radius = 0) =>
+function mend(look, action, points = [], radius = 0) {
+  pending = points.length ? points : undefined;
   change(look, () => look.mend({ action, points, radius }));
+}
 
 /** @param {Look} look @param {typeof view.brush} brush */
 function pick(look, brush) {
@@ -119,16 +122,15 @@ const sketchOf = (path) => (view.brush ? path : [path[0], path[path.length - 1]]
 const pointer = new Pointer(stage, (path, dragged) => {
   if (!look || moving) return;
   const [[x, y], { width, height }] = [path[0], look.size];
-  pending = sketchOf(path);
   if (view.brush) return mend(look, view.brush, path, brushRadius());
   if (dragged) {
-    const box = frameAround(pending);
+    const box = frameAround(sketchOf(path));
     const across = Math.min(box.x + box.width, width) - Math.max(box.x, 0);
     const down = Math.min(box.y + box.height, height) - Math.max(box.y, 0);
     const thin = Math.min(across, down) * (placement()?.scale ?? 1) < 4;
     return thin
       ? refuse("Drag from one corner of the wound to the opposite one.")
-      : mend(look, "box", pending);
+      : mend(look, "box", sketchOf(path));
   }
   if (x < 0 || y < 0 || x >= width || y >= height) return;
   if (look.drawing.covers(path[0])) mend(look, "click to remove", [path[0]]);
@@ -164,6 +166,7 @@ function begin(task, { width, height }) {
   const begun = new Look(task, { width, height }, hasMasks(), failed);
   Object.assign(view, { brush: undefined, hide: false });
   pointer.cancel();
+  pending = undefined;
   hint(begun);
   note = noteFor(begun);
   placeOf(begun).then((place) => tell(part("rounds-progress"), place), failed);
@@ -189,7 +192,10 @@ function frame() {
   root.dataset.proposal = look && !moving ? String(look.task.data.proposal) : "";
   root.toggleAttribute("data-blank", !look);
   if (!look) return;
-  if (!look.steps.busy) pending = undefined;
+  if (pending && !look.steps.busy) {
+    pending = undefined;
+    if (!view.fill) flash();
+  }
   if (show(look, note, pointer.path ? sketchOf(pointer.path) : pending))
     look.seen.add(look.steps.label);
 }
