@@ -84,9 +84,16 @@ def apply_prompt(mask: Mask, prompt: Box | Click, outliner: Outliner) -> Mask:
     others = (
         wound
         for wound in find_regions(mask)
-        if _shared(wound, boxed) <= 0.5 and _shared(wound, new) <= 0.2
+        if _shared(_hull(wound), boxed) <= 0.5 and _shared(wound, new) <= 0.2
     )
     return draw_regions(others, size_of(mask)) | new
+
+
+def _hull(wound: Region) -> Region:
+    """A wound with its holes and bays filled. A loose box may outline the skin around a wound."""
+    hull = np.array(wound.mask, np.uint8)
+    cv2.fillConvexPoly(hull, cv2.convexHull(cv2.findNonZero(hull)), 1)
+    return Region(wound.box, np.count_nonzero(hull), hull.view(bool))
 
 
 def _shared(wound: Region, other: Mask) -> float:

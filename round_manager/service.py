@@ -43,7 +43,8 @@ class Service:
         predictor = create_predictor(self._workspace, self._warn)
         button = NextButton(self._workspace, self.screen, self._say, self._warn)
         app = create_app(predictor, button.press, access.backend_user, access.backend_password)
-        app.include_router(create_router(self._workspace, self.screen, button))
+        if self._studio or not self.screen.client.server().is_stock:  # A stock one has no pages.
+            app.include_router(create_router(self._workspace, self.screen, button))
         with serving(app, listener), ExitStack() as stack:
             in_background(partial(self._prepare, photos))
             self._first_batch.wait()

@@ -29,23 +29,35 @@ def samples(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def browser():
+def playwright():
+    with sync_playwright() as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def browser(playwright):
     path = program("WOUND_ROUNDS_BROWSER", "chromium", "chromium-browser", "google-chrome")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
+    return playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
 
 
 @pytest.fixture
-def open_page(browser):
+def open_page(playwright, browser):
     from review_page import ReviewPage
 
-    def log_in(up, email=None, link=None, start="/review"):
-        password = "correct horse battery" if link else up.login["password"]
-        return ReviewPage(browser, up.url).log_in(email or up.login["email"], password, link, start)
+    def launch_firefox():
+        path = program("WOUND_ROUNDS_FIREFOX", "firefox-esr", "firefox")
+        return stack.enter_context(
+            closing(playwright.firefox.launch(channel="moz-firefox", executable_path=path))
+        )
 
-    yield log_in
-    for context in browser.contexts:
-        context.close()
+    def log_in(up, email=None, link=None, start="/review", firefox=False, **options):
+        password = "correct horse battery" if link else up.login["password"]
+        page = ReviewPage(launch_firefox() if firefox else browser, up.url, **options)
+        stack.callback(page.page.context.close)
+        return page.log_in(email or up.login["email"], password, link, start)
+
+    with ExitStack() as stack:
+        yield log_in
 
 
 @pytest.fixture(scope="session")
@@ -59,11 +71,11 @@ def shared_up(tmp_path_factory, samples):
 def start_up(tmp_path, shared_up):
     """Start `up` on a new workspace."""
 
-    def start(*arguments, root=tmp_path / "workspace", **settings):
+    def start(*arguments, root=tmp_path / "workspace", port=None, **settings):
         if not Workspace.exists(root):
             copy_database(shared_up, create_workspace(root, **settings).studio)
             shutil.copy(shared_up.root / "access.json", root)
-        up = stack.enter_context(Up(root, *arguments))
+        up = stack.enter_context(Up(root, *arguments, port=port))
         return up.prepared() if arguments else up
 
     with ExitStack() as stack:

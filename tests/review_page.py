@@ -120,6 +120,15 @@ class ReviewPage:
     def click(self, x, y):
         self.drag((x, y))
 
+    def upload(self, project, path):
+        """Through Label Studio's own import page."""
+        self.page.goto(f"{self.url}/projects/{project}/data/import")
+        with self.page.expect_response(lambda response: "file-uploads?ids" in response.url):
+            self.page.set_input_files("input[type=file]", path)
+        self.page.wait_for_timeout(500)
+        with self.page.expect_response(lambda response: "reimport" in response.url):
+            self.page.click("button[aria-label='Finish import']")
+
     def on_screen(self, point):
         width, height = self.size
         frame = self.page.evaluate(f"{PHOTO}.getBoundingClientRect().toJSON()")

@@ -15,6 +15,8 @@ from pathlib import Path
 import httpx
 import pytest
 
+from ml_backend.photos.pictures import read_mask
+
 COMMAND = [sys.executable, "-P", "-m", "round_manager"]
 
 
@@ -85,11 +87,12 @@ def background(command, log, **options):
 class Up:
     """`up` or, given a `team` whose Label Studio is to be used, `serve`."""
 
-    def __init__(self, root, *arguments, command=None, team=None, env=None, **options):
+    def __init__(self, root, *arguments, command=None, team=None, env=None, port=None, **options):
         self.root, self.env = Path(root), {**(team.env if team else os.environ), **(env or {})}
         self._log = self.root.with_suffix(".log")
         command = command or [*COMMAND, "serve" if team else "up"]
-        command = [*command, *map(str, arguments), "-w", str(root), "--port", str(free_port())]
+        self.port = port or free_port()
+        command = [*command, *map(str, arguments), "-w", str(root), "--port", str(self.port)]
         with self._log.open("w") as log:
             self.process = subprocess.Popen(
                 command, stdout=log, stderr=log, env=self.env, **options
@@ -158,3 +161,17 @@ def copy_database(up, folder):
         source.backup(copy)
         copy.execute("UPDATE project SET description = ''")
         copy.commit()
+
+
+def some_photos(samples, folder, count):
+    folder.mkdir()
+    for path in sorted((samples / "photos").iterdir())[:count]:
+        shutil.copy(path, folder)
+    return folder
+
+
+def exported(up, out):
+    """Each finished photo's mask, if it has one, and its record."""
+    up.run("export", out)
+    records = json.loads((out / "manifest.json").read_text())["photos"]
+    return {r["name"]: ("mask" in r and read_mask(out / r["mask"]), r) for r in records}

@@ -43,7 +43,8 @@ class WoundTask(Task[Mask]):
         if step.action == Action.CLEAR:
             return write_no_wound(size)
         mask = union((wound.mask for wound in read_wounds(results, size)), size)
-        return write_label(mend_mask(mask, step, earlier, outliner))
+        mended = mend_mask(mask, step, earlier, outliner)
+        return list(results) if self.same(mask, mended) else write_label(mended)
 
     def wounds(self, label: Mask) -> list[Wound]:
         return split_wounds(label)

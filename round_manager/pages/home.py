@@ -14,7 +14,7 @@ from round_manager.jobs.activity import current_activity
 from round_manager.jobs.request import open_request
 from round_manager.pages.button import NextButton
 from round_manager.status.advice import advise
-from round_manager.status.summary import status
+from round_manager.status.summary import summarise
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.history import State
 from round_manager.workspace.intake import add_photos
@@ -26,22 +26,27 @@ def routes(workspace: Workspace, button: NextButton) -> APIRouter:
     router, ledger = APIRouter(), workspace.ledger
 
     @lru_cache(maxsize=1)
-    def figures(revision: int, round_number: int, _count: int) -> dict[str, Any]:
-        now = status(workspace)
-        usable, trend = now.photos - len(now.excluded), [row.finished for row in now.rounds]
-        disputed = map(ledger.history, ledger.photos_in(State.DISPUTED))
-        unsettled = sum(not each.waiting for each in disputed)
+    def finished_before(round_number: int) -> list[int]:
+        """The count at the end of the last round, if there was one. It takes every history."""
+        last = ledger.rounds()[:round_number][-1:]
+        return [summarise(ledger.histories(), row).finished for row in last]
+
+    def figures() -> dict[str, Any]:
+        now, (states, waiting) = ledger.current_round(), ledger.tally()
+        usable, finished = states.total() - states[State.EXCLUDED], states[State.FINISHED]
+        trend = [*finished_before(now.number), finished]
+        unsettled = states[State.DISPUTED] - waiting[State.DISPUTED]
         return {
-            "revision": revision,
-            "round": round_number,
+            "revision": ledger.revision(),
+            "round": now.number,
             "photos": usable,
-            "finished": now.finished,
-            "waiting": now.waiting,
-            "disputed": len(now.disputed),
-            "excluded": len(now.excluded),
-            "preparing": len(ledger.due(round_number)),
-            "note": now.rounds[-1].note,
-            "advice": advise(trend, usable, now.waiting, unsettled, on_page=True),
+            "finished": finished,
+            "waiting": waiting.total(),
+            "disputed": states[State.DISPUTED],
+            "excluded": states[State.EXCLUDED],
+            "preparing": len(ledger.due(now.number)),
+            "note": now.note,
+            "advice": advise(trend, usable, waiting.total(), unsettled, on_page=True),
         }
 
     @router.get("/overview")
@@ -53,8 +58,7 @@ def routes(workspace: Workspace, button: NextButton) -> APIRouter:
             activity = activity or "Waiting for a worker"
         elif request and request.state == "failed":
             failure = failure or request.message
-        now = figures(ledger.revision(), ledger.current_round().number, ledger.photo_count())
-        return {**now, "activity": activity, "failure": failure}
+        return {**figures(), "activity": activity, "failure": failure}
 
     @router.post("/rounds")
     def next_round() -> None:
@@ -72,10 +76,12 @@ def routes(workspace: Workspace, button: NextButton) -> APIRouter:
             row = None if complaints else ledger.photo(content_hash(path))
         if not row:
             raise UserError(" ".join(complaints).replace(str(path), name))
-        if intake.known:
-            return {"added": False, "remark": f"{name} is here already: {workspace.name_of(row)}."}
-        renamed = f"Another photo is called {name}, so this one is {row.name}."
-        blind = ledger.settings().blind
-        return {"added": True, "remark": None if row.name == name or blind else renamed}
+        remark = None
+        if row.name != name and not ledger.settings().blind:
+            renamed = f"Another photo is called {name}, so this one is {row.name}."
+            remark = f"{name} is the same photo as {row.name}." if intake.known else renamed
+        elif intake.known:
+            remark = f"{name} is here already."
+        return {"added": not intake.known, "remark": remark}
 
     return router

@@ -17,9 +17,6 @@ class Catalogue(Database):
     def photo(self, photo: str) -> PhotoRow | None:
         return next(iter(self.rows(PhotoRow, "photos WHERE id = ?", photo)), None)
 
-    def photo_count(self) -> int:
-        return self.value("SELECT COUNT(*) FROM photos")
-
     def patients(self) -> list[str]:
         return self.column("SELECT DISTINCT patient FROM details WHERE patient NOTNULL ORDER BY 1")
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections import Counter
 from dataclasses import asdict, astuple, replace
 from functools import cached_property
 from typing import Any
@@ -140,6 +141,11 @@ class Ledger(Catalogue):
         query = f"""SELECT photo FROM standings LEFT JOIN details USING (photo)
             CROSS JOIN photos ON id = standings.photo WHERE {where} ORDER BY photos.rowid"""
         return self.column(query, *given.values())
+
+    def tally(self) -> tuple[Counter[State], Counter[State]]:
+        """How many photos are in each state, and how many of those wait for a verdict."""
+        rows = list(self.execute("SELECT state, COUNT(*), COUNT(waiting) FROM standings GROUP BY 1"))
+        return Counter({s: n for s, n, _ in rows}), Counter({s: n for s, _, n in rows})
 
     def likely_failures(self, most: int) -> list[str]:
         """Waiting photos: those that ask for a box, then those with the lowest score."""

@@ -1,5 +1,8 @@
+from types import SimpleNamespace
+
 import numpy as np
 
+from label_config.edits import Action
 from label_config.shapes import Box, empty_mask
 from ml_backend.tasks.simulated import draw_boxes, is_strict, review
 
@@ -31,9 +34,10 @@ def test_it_boxes_regions_of_five_percent_with_three_percent_noise():
 
 def test_it_gives_up_after_two_clicks_and_never_paints():
     reference, answer = filled(Box(50, 50, 100, 100)), filled(Box(50, 50, 10, 10))
-    result = review(np.random.default_rng(0), filled(), reference, lambda prompt: answer)
-    assert (result.accepted, result.boxed, result.clicks) == (False, True, 2)
-    assert [np.array_equal(wound.mask, answer) for wound in result.wounds] == [True]
+    model = SimpleNamespace(in_box=lambda box: answer, at_click=lambda mask, click: answer)
+    result = review(np.random.default_rng(0), filled(), reference, model)
+    assert [gesture.action for gesture in result.gestures] == [Action.BOX, Action.ADD, Action.ADD]
+    assert not result.accepted and np.array_equal(result.mask, answer)
 
 
 def test_strict_means_no_region_missed_and_none_stray():

@@ -1,67 +1,77 @@
 """Real Chromium against the real Label Studio."""
 
-import json
-import shutil
-from dataclasses import astuple
+import io
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from label_config.results import read_wounds
-from label_config.shapes import Box, bounding_box, region_masks
+from label_config.shapes import Box, bounding_box, region_masks, union
 from ml_backend.models.metrics import dice
-from ml_backend.photos.pictures import encode_jpeg, encode_mask, read_mask
+from ml_backend.photos.pictures import encode_jpeg, encode_mask, read_mask, read_photo
 from round_manager.samples import draw_sample
-from running import eventually
+from running import eventually, exported, some_photos
+
+STOCK = "window.Htx?.annotationStore?.selected"
+PRESS_ONCE_DRAWN = """void new MutationObserver((_, observer) => {
+  if (!rounds.dataset.proposal) return;
+  observer.disconnect();
+  dispatchEvent(new KeyboardEvent('keydown', {key: 'a'}));
+}).observe(rounds, {attributes: true})"""
 
 
-def some_photos(samples, folder, count):
-    folder.mkdir()
-    for path in sorted((samples / "photos").iterdir())[:count]:
-        shutil.copy(path, folder)
-    return folder
+def middle_of(mask):
+    return tuple(np.argwhere(region_masks(mask)[0]).mean(0)[::-1])
 
 
-def exported(up, out):
-    up.run("export", out)
-    records = json.loads((out / "manifest.json").read_text())["photos"]
-    return {r["photo"].removeprefix("photos/"): (read_mask(out / r["mask"]), r) for r in records}
+def colour_at(page, point):
+    """What the reviewer's eyes get, whatever the page's elements say."""
+    picture = Image.open(io.BytesIO(page.page.screenshot())).convert("RGB")
+    return np.array(picture.getpixel(page.on_screen(point)), int)
 
 
 def test_a_whole_round_by_keyboard_and_mouse(start_up, open_page, samples, tmp_path):
     up = start_up(some_photos(samples, tmp_path / "photos", 5))
     page, accepted = open_page(up), {}
 
-    first = page.wait_for_photo()
-    assert "follows its edge" in page.page.inner_text("body")
-    picture = page.page.locator(".konvajs-content").first
-    with_mask = picture.screenshot()
+    first = page.wait_for_photo()["name"]
+    page.says("1 of 5")
+    accepted[first] = page.mask()
+    pixels, (x, y) = read_photo(samples / "photos" / first)[0], (700, 560)
+    assert np.abs(colour_at(page, (x, y)) - pixels[y, x]).max() < 25
+    outlined, bare = page.page.screenshot(), colour_at(page, inside := middle_of(page.mask()))
     page.press("h")
-    assert picture.screenshot() != with_mask
+    assert page.page.screenshot() != outlined and (colour_at(page, inside) == bare).all()
     page.press("h")
-    accepted[first["name"]] = page.mask()
-    assert accepted[first["name"]].any()
+    page.press("f")
+    assert colour_at(page, inside)[2] > bare[2] + 30
     page.answer("a")
 
     discarded = page.wait_for_photo()["name"]
-    discarded_mask = page.mask()
+    page.says("2 of 5")
+    discarded_mask, under_pointer = page.mask(), page.on_screen((400, 200))
+    page.page.mouse.move(*under_pointer)
+    for _ in range(3):
+        page.page.mouse.wheel(0, -120)
+    page.page.wait_for_function("document.querySelector('.lsf-image img').width > 2000")
+    assert page.on_screen((400, 200)) == pytest.approx(under_pointer, abs=3)
     page.answer("d")
 
     painted = page.wait_for_photo()["name"]
-    before = page.mask()
-    wound = bounding_box(region_masks(before)[0])
-    middle = (wound.x + wound.width / 2, wound.y + wound.height / 2)
-    page.press("4")
+    before, (x, y) = page.mask(), middle_of(page.mask())
+    page.press("p")
     page.drag((60, 100), (160, 100))
     page.press("e")
-    page.drag((middle[0] - 10, middle[1]), (middle[0] + 10, middle[1]))
+    page.drag((x - 10, y), (x + 10, y))
     accepted[painted] = page.mask()
     assert accepted[painted][100, 110] and not before[100, 110]
-    assert not accepted[painted][int(middle[1]), int(middle[0])]
+    assert not accepted[painted][int(y), int(x)]
     page.answer("a")
 
     healed = page.wait_for_photo()["name"]
     page.press("n")
+    assert page.text("words") == "no wound"
     accepted[healed] = np.zeros((600, 800), bool)
     page.answer("a")
     unreviewed = page.wait_for_photo()["name"]
@@ -77,10 +87,8 @@ def test_a_whole_round_by_keyboard_and_mouse(start_up, open_page, samples, tmp_p
     for _ in range(2):
         name = page.wait_for_photo()["name"]
         second_round[name] = page.mask()
-        assert status["model"] in page.page.evaluate("Htx.task.dataObj.source")
         page.answer("a" if name == unreviewed else "d")
     page.wait_until_idle()
-    assert second_round[unreviewed].any()
     assert dice(second_round[discarded], discarded_mask) < 0.95
     accepted[unreviewed] = second_round[unreviewed]
 
@@ -88,62 +96,62 @@ def test_a_whole_round_by_keyboard_and_mouse(start_up, open_page, samples, tmp_p
     assert masks.keys() == accepted.keys()
     for name, mask in accepted.items():
         assert np.array_equal(masks[name][0], mask), name
-    assert masks[first["name"]][1]["method"] == "as proposed"
-    assert masks[painted][1]["method"] == "painted"
+    methods = [masks[name][1]["method"] for name in (first, painted, healed)]
+    assert methods == ["as proposed", "painted", "cleared"]
+    assert masks[unreviewed][1]["model"] == status["model"]
     assert all(url.startswith((up.url, "data:", "blob:")) for url in page.requests)
 
 
-def test_a_box_replaces_the_wrong_mask_and_keeps_the_rest(start_up, open_page, tmp_path):
+def test_mending_by_touch(start_up, open_page, tmp_path):
     pixels, truth = draw_sample(3, (1000, 600), wounds=2)
     (tmp_path / "photos").mkdir()
     (tmp_path / "photos" / "two.jpg").write_bytes(encode_jpeg(pixels))
     boxed, other = sorted(region_masks(truth), key=lambda wound: bounding_box(wound).x)
-    box, far = bounding_box(boxed), bounding_box(other)
+    box = bounding_box(boxed)
     # The photo opens with the left wound missed, a false blob over its corner, and a stray blob.
     wrong = other.copy()
-    false_blob = Box(box.x - 8, box.y - 8, 30, 30)
-    wrong[false_blob.slices] = wrong[40:80, 800:860] = True
+    wrong[Box(box.x - 8, box.y - 8, 30, 30).slices] = wrong[40:60, 820:840] = True
     (tmp_path / "masks").mkdir()
     (tmp_path / "masks" / "two.png").write_bytes(encode_mask(wrong))
     up = start_up(tmp_path / "photos")
     up.run("add", tmp_path / "photos", "--masks", tmp_path / "masks")
     up.run("reopen", "two.jpg")
 
-    page = open_page(up)
+    page = open_page(up, touch=True)
     page.wait_for_photo()
     assert np.array_equal(page.mask(), wrong)
-    hole = (far.x + far.width / 2, far.y + far.height / 2)
-    page.press("e")
-    page.drag(hole, (hole[0] + 10, hole[1]))
-    page.press("4")
-    page.drag((100, 540), (200, 540))
-    edited = page.mask()
-    page.press("1")
+    page.box(box.grown(0.4))
     page.box(box)
-    page.press("3")
-    page.click(830, 60)
-    seen, results = page.mask(), page.results()
-    page.answer("a")
+    page.click(830, 50)
+    assert dice(mended := page.mask(), truth) > 0.95 and len(region_masks(mended)) == 2
+    page.push("keep")
+    assert dice(page.mask(), boxed) > 0.9
+    page.push("undo")
 
-    mask, _ = exported(up, tmp_path / "out")["two.jpg"]
-    assert np.array_equal(mask, seen)
-    assert dice(mask[box.grown(0.3).slices], boxed[box.grown(0.3).slices]) > 0.9
-    assert not mask[int(false_blob.y) + 2, int(false_blob.x) + 2] and not mask[60, 830]
-    assert mask[540, 150] and not mask[int(hole[1]), int(hole[0]) + 5]
-    assert np.array_equal(mask[far.slices], edited[far.slices])
-    lefts = sorted(r["value"]["x"] * 10 for r in results if r["type"] == "rectanglelabels")
-    assert lefts == pytest.approx([box.x, far.x], abs=6)
+    page.swipe([(380, 500), (420, 500)], [(200, 500), (600, 500)])
+    assert np.array_equal(page.mask(), mended) and page.on_screen((0, 0))[0] < -1000
+    page.push("erase")
+    page.push("close")
+    page.click(*middle_of(other))
+    seen = page.mask()
+    assert (seen <= mended).all() and (seen != mended).any()
+    page.leave(lambda: page.push("accept", settle=False))
+    assert np.array_equal(exported(up, tmp_path / "out")["two.jpg"][0], seen)
 
 
 def test_two_reviewers_disagree_until_a_third_settles(start_up, open_page, samples, tmp_path):
     up = start_up(some_photos(samples, tmp_path / "photos", 2), reviewers=2)
-    link = up.run("invite").stdout.strip()
+    judge = open_page(up, start="/review/home")
+    judge.page.goto(f"{up.url}/review/home")
+    judge.page.click("#invite")
+    judge.says(link := up.run("invite").stdout.strip())
     one, other = (open_page(up, f"{name}@example.org", link) for name in ("one", "other"))
 
     agreed = one.wait_for_photo()["name"]
     one.answer("a")
     contested = one.wait_for_photo()["name"]
-    one.press("4")
+    proposed = one.mask()
+    one.press("p")
     one.drag((60, 100), (160, 100))
     correction = one.mask()
     one.answer("a")
@@ -160,17 +168,25 @@ def test_two_reviewers_disagree_until_a_third_settles(start_up, open_page, sampl
     status = up.status()
     assert (status["finished"], status["disputed"]) == (1, [contested])
     assert status["agreement"] == {"masks": 2, "share": 0.5, "kappa": 0}
-    up.run("settle", up.access["email"])
-    judge = open_page(up)
+    judge.page.select_option("#judge", up.access["email"])
+    judge.page.click("#settle")
+    judge.page.click("#review")
     assert up.access["email"] in judge.wait_for_photo()["note"]
     for page in (one, other):
         page.page.goto(f"{up.url}/review")
         page.wait_until_idle()
+    judge.says("Blue: one@example.org · Pink: other@example.org")
+    assert np.array_equal(judge.mask(), correction) and judge.page.get_attribute(
+        "#rounds-rivals", "d"
+    )
+    judge.press("o")
+    assert np.array_equal(judge.mask(), proposed)
     judge.answer("a")
 
     masks = exported(up, tmp_path / "out")
     assert sorted(masks[agreed][1]["accepted_by"]) == ["one@example.org", "other@example.org"]
-    assert np.array_equal(masks[contested][0], correction)
+    assert np.array_equal(masks[contested][0], proposed)
+    assert masks[contested][1]["method"] == "as proposed"
 
 
 def test_an_edit_from_the_task_list_is_the_editors(start_up, open_page, samples, tmp_path):
@@ -181,11 +197,12 @@ def test_an_edit_from_the_task_list_is_the_editors(start_up, open_page, samples,
         up.answer(task, accepted)
         page.page.goto(f"{up.url}/projects/{up.project()}/data?task={task['id']}")
         page.wait_for_photo()
-        page.press("4")
+        page.press("p")
         page.drag((60, 100), (160, 100))
         seen[task["data"]["name"]] = page.mask()
-        with page.page.expect_response(lambda response: response.request.method == "PATCH"):
-            page.press("a")
+        page.page.wait_for_timeout(600)
+        page.page.keyboard.press("a")
+        page.page.wait_for_url(lambda url: "task=" not in url)
     masks = exported(up, tmp_path / "out")
     for name, mask in seen.items():
         assert np.array_equal(masks[name][0], mask) and mask[100, 110]
@@ -202,6 +219,16 @@ def test_a_photo_that_nobody_saw_is_not_accepted(start_up, open_page, samples, t
         page.page.wait_for_timeout(100)
     page.page.keyboard.up("a")
     assert up.status()["finished"] == 1
+
+    slow = []
+    page.page.route("**/local-files/**", lambda route: slow.append(route), times=1)
+    page.page.reload()
+    page.page.wait_for_function("window.Htx?.task")
+    page.page.wait_for_timeout(2000)
+    page.press("a")
+    page.page.evaluate(PRESS_ONCE_DRAWN)
+    slow[0].continue_()
+    page.says("before you could see the photo")
 
     page.page.route("**/local-files/**", lambda route: route.abort())
     page.page.reload()
@@ -221,34 +248,30 @@ def test_a_photo_that_nobody_saw_is_not_accepted(start_up, open_page, samples, t
 
 def test_a_round_of_foot_ulcers(start_up, open_page, samples, tmp_path):
     up = start_up(some_photos(samples, tmp_path / "photos", 4), task="dfu")
-    page, accepted = open_page(up), {}
+    page = open_page(up)
 
     name = page.wait_for_photo()["name"]
-    assert "not a diagnostic device" in page.page.inner_text("body")
-    accepted[name] = page.finding()
-    page.press("f")
-    page.press("f")
-    assert page.finding() == accepted[name] and len(accepted[name].boxes) == 1
+    page.says("not a diagnostic device")
+    proposed = page.finding()
+    page.click(60, 100)
+    for key in ["2", "2", "f", "f", "3", "3", "2", "n", "Control+z"]:
+        page.press(key)
+        assert page.text("words") in ("ulcer", "healthy")
+    assert page.finding() == proposed and len(proposed.boxes) == 1
     page.answer("a")
 
     flipped = page.wait_for_photo()["name"]
-    page.press("f")
-    page.drag((60, 100), (160, 200))
-    page.press("a")  # Healthy, with a box.
-    assert "Healthy cannot have a box" in page.page.inner_text("body")
-    page.press("f")
-    page.press("f")
-    accepted[flipped] = page.finding()
-    assert not accepted[flipped].ulcer
+    page.click(*middle_of(page.mask()))
+    page.page.wait_for_timeout(600)
+    page.press("a")
+    page.says("Nothing is marked")
+    page.press("n")
     page.answer("a")
 
-    moved = page.wait_for_photo()["name"]
+    redrawn = page.wait_for_photo()["name"]
     (box,) = page.finding().boxes
-    middle = (box.x + box.width / 2, box.y + box.height / 2)
-    page.select(*middle)
-    page.drag(middle, (middle[0] + 30, middle[1] + 20))
-    accepted[moved] = page.finding()
-    assert accepted[moved].boxes[0].x == pytest.approx(box.x + 30, abs=3)
+    page.box(box.padded(20))
+    assert [each.x for each in page.finding().boxes] == [pytest.approx(box.x - 20, abs=2)]
     page.answer("a")
 
     # Without the page's script, a contradiction is caught when it is collected.
@@ -260,14 +283,14 @@ def test_a_round_of_foot_ulcers(start_up, open_page, samples, tmp_path):
     assert page.wait_for_photo()["name"] == last["data"]["name"]
     assert up.status()["model"].startswith("starter-dfu")
 
-    up.run("export", tmp_path / "out")
-    coco = json.loads((tmp_path / "out/annotations.json").read_text())
-    assert len(coco["images"]) == len(accepted)
-    for image in coco["images"]:
-        finding = accepted[image["file_name"].removeprefix("photos/")]
-        written = [each["bbox"] for each in coco["annotations"] if each["image_id"] == image["id"]]
-        assert image["diagnosis"] == finding.diagnosis
-        assert written == [pytest.approx(astuple(box), abs=0.5) for box in finding.boxes]
+    records = {name: record for name, (_, record) in exported(up, tmp_path / "out").items()}
+    assert {
+        name: (r["diagnosis"], len(r["boxes"]), r["method"]) for name, r in records.items()
+    } == {
+        name: ("ulcer", 1, "as proposed"),
+        flipped: ("healthy", 0, "flipped"),
+        redrawn: ("ulcer", 1, "boxed"),
+    }
 
 
 def test_a_tiny_mask_shows_and_an_upload_gets_a_proposal(start_up, open_page, samples, tmp_path):
@@ -283,17 +306,23 @@ def test_a_tiny_mask_shows_and_an_upload_gets_a_proposal(start_up, open_page, sa
     page.upload(project := up.project(), samples / "photos/drawn-01.jpg")
     (upload,) = [task for task in up.tasks() if "name" not in task["data"]]
     page.page.goto(f"{up.url}/projects/{project}/data?task={upload['id']}")
-    page.wait_for_regions()
+    page.page.wait_for_function(
+        f"{STOCK}?.regions.length && {STOCK}.regions.every(r => r.isReady ?? true)"
+    )
+    page.page.wait_for_timeout(700)
     eventually(lambda: up.tasks()[-1]["data"].get("name") == "drawn-01.jpg")
     (wound,) = read_wounds(up.tasks()[-1]["predictions"][0]["result"], (800, 600))
     assert dice(wound.mask, read_mask(samples / "masks/drawn-01.png")) > 0.85
 
     # The upload was opened before its photo had a task of its own, and is answered after.
     page.press("4")
+    page.page.wait_for_timeout(300)
     page.drag((60, 100), (160, 100))
-    painted = page.mask()
+    results = page.page.evaluate(f"{STOCK}.serializeAnnotation()")
+    painted = union((each.mask for each in read_wounds(results, (800, 600))), (800, 600))
     for _ in range(2):
-        page.press("a")
+        page.press("Control+Enter")
+        page.page.wait_for_timeout(300)
     mask, record = eventually(lambda: up.status()["finished"] and exported(up, tmp_path / "out"))[
         "drawn-01.jpg"
     ]
@@ -301,55 +330,71 @@ def test_a_tiny_mask_shows_and_an_upload_gets_a_proposal(start_up, open_page, sa
     assert (record["method"], record["model"]) == ("painted", up.status()["model"])
 
 
-def test_mistakes_on_screen_are_refused_and_each_method_is_named(
-    start_up, open_page, samples, tmp_path
-):
-    up = start_up(some_photos(samples, tmp_path / "photos", 6))
-    page, methods = open_page(up), {}
+def test_failures_are_told_and_mistakes_are_taken_back(start_up, open_page, samples, tmp_path):
+    up = start_up(some_photos(samples, tmp_path / "photos", 5))
+    page, held = open_page(up), []
 
     def refused(words):
-        page.press("a")
-        page.page.get_by_text(words).first.wait_for()
-        return page.data["name"] == name
-
-    def accept(method):
-        methods[name] = method, page.mask()
-        page.answer("a")
+        page.page.wait_for_timeout(600)
+        page.page.keyboard.press("a")
+        page.says(words)
 
     for key in "ad":
         up.run("exclude", page.wait_for_photo()["name"])
         page.answer(key)
 
-    name = page.wait_for_photo()["name"]
-    page.page.get_by_text("Task skipped").first.wait_for()
-    page.press("h")
-    assert refused("That was hidden")
-    page.page.route("**/interactive-annotating*", lambda route: route.fulfill(json={}), times=1)
-    page.box(Box(20, 40, 100, 100))
-    assert refused("got no mask")
-    page.press("3")
-    for region in region_masks(page.mask()):
-        page.click(*np.argwhere(region).mean(0)[::-1])
-    assert refused("Nothing is marked")
+    boxed, proposed = page.wait_for_photo()["name"], page.mask()
+    page.page.route("**/steps", lambda route: held.append(route), times=1)
+    page.page.keyboard.press("n")
+    page.page.wait_for_function(
+        "getComputedStyle(rounds.querySelector('#rounds-busy')).opacity > 0"
+    )
+    refused("still working")
+    held[0].fulfill(status=500)
+    page.says("That failed")
+    page.page.mouse.move(*page.on_screen((60, 100)))
+    page.page.mouse.down()
+    page.page.mouse.move(*page.on_screen((160, 200)))
+    page.press("a")  # With half a box drawn.
+    page.press("Escape")
+    page.page.mouse.up()
+    assert page.data["name"] == boxed and np.array_equal(page.mask(), proposed)
     page.press("n")
-    accept("cleared")
+    page.box(bounding_box(proposed))  # A change of mind, which takes "no wound" back.
+    cookies, mended = page.page.context.cookies(), page.mask()
+    page.page.context.clear_cookies()
+    refused("Not saved. Your login has expired")
+    page.page.context.add_cookies(cookies)
+    page.answer("d")
 
-    name = page.wait_for_photo()["name"]
-    wound = bounding_box(region_masks(page.mask())[0])
-    page.press("n")
-    page.box(wound)  # A change of mind, which takes "no wound" back.
-    accept("boxed")
+    aside = page.wait_for_photo()["name"]
+    page.press("x")
+    page.page.keyboard.press("Escape")
+    page.press("x")
+    page.page.locator("#rounds-reason").press_sequentially("a dressing")
+    page.leave(lambda: page.page.keyboard.press("Enter"))
+    assert up.status()["excluded"][aside] == "a dressing"
+    last = page.wait_for_photo()["name"]
+    page.answer("a")
 
-    name = page.wait_for_photo()["name"]
-    page.box(bounding_box(wound := region_masks(page.mask())[0]))
-    page.press("e")
-    x, y = np.argwhere(wound).mean(0)[::-1]
-    page.drag((x, y), (x + 10, y))
-    accept("painted")
+    page.says("Back to the last photo")
+    page.page.keyboard.press("b")
+    assert page.wait_for_photo()["name"] == last
+    page.says("Accepted before")
+    page.answer("b")
+    page.says("Set aside (a dressing)")
+    page.answer("b")
+    assert page.wait_for_photo()["name"] == boxed and np.array_equal(page.mask(), mended)
+    page.answer("a")
+    for backs, key in ((2, "d"), (3, "a")):  # The trail has the latest answer last.
+        page.says("Back to the last photo")
+        page.page.click("#back")
+        for _ in range(backs - 1):
+            page.wait_for_photo()
+            page.answer("b")
+        assert page.wait_for_photo()["name"] == (last if key == "d" else aside)
+        page.answer(key)
 
-    page.wait_for_photo()
     masks = exported(up, tmp_path / "out")
-    assert {n: record["method"] for n, (_, record) in masks.items()} == {
-        n: m for n, (m, _) in methods.items()
-    }
-    assert all(np.array_equal(masks[n][0], mask) for n, (_, mask) in methods.items())
+    assert {n: r["method"] for n, (_, r) in masks.items()} == {boxed: "boxed", aside: "as proposed"}
+    assert np.array_equal(masks[boxed][0], mended)

@@ -11,7 +11,9 @@
     /** @type {Task | null} */
     const task = response.ok ? await response.clone().json() : null;
     if (!task?.data?.proposal) return response;
-    if (window.roundsTasks.size > 8) window.roundsTasks.clear();
+    for (const id of window.roundsTasks.keys()) {
+      if (id !== window.Htx?.task?.id) window.roundsTasks.delete(id);
+    }
     window.roundsTasks.set(task.id, task);
     return Response.json({ ...task, predictions: [], annotations: [], drafts: [] });
   };

@@ -9,7 +9,7 @@ import "./uploads.js";
 const PAUSE = 1500;
 const next = find("next", HTMLButtonElement);
 
-const theme = localStorage.getItem("preferred-color-scheme") ?? "Auto"; // As set in Label Studio.
+const theme = localStorage.getItem("preferred-color-scheme") ?? "Light"; // As set in Label Studio.
 const dark =
   theme === "Auto" ? matchMedia("(prefers-color-scheme: dark)").matches : theme === "Dark";
 document.documentElement.dataset.colorScheme = dark ? "dark" : "light";

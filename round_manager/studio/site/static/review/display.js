@@ -135,6 +135,7 @@ export function askReason() {
   dialog.showModal();
   return new Promise((resolve) => {
     dialog.onclose = () => {
+      if (dialog.open) return; // This is from the time before.
       const choice = dialog.returnValue;
       resolve(choice === "typed" ? typed.value.trim() || "unusable" : choice);
     };

@@ -190,14 +190,18 @@ function frame() {
   if (!place || look?.task !== task) look = undefined;
   if (task && place && !moving) look ??= begin(task, place);
   root.dataset.proposal = look && !moving ? String(look.task.data.proposal) : "";
-  root.toggleAttribute("data-blank", !look);
-  if (!look) return;
+  if (!look) return root.toggleAttribute("data-blank", true);
   if (pending && !look.steps.busy) {
     pending = undefined;
     if (!view.fill) flash();
   }
-  if (show(look, note, pointer.path ? sketchOf(pointer.path) : pending))
-    look.seen.add(look.steps.label);
+  const sketch = pointer.path ? sketchOf(pointer.path) : pending;
+  try {
+    if (show(look, note, sketch)) look.seen.add(look.steps.label);
+    root.toggleAttribute("data-blank", false);
+  } catch (error) {
+    complain(message, error, "This label cannot be shown; discard it. ");
+  }
 }
 
 frame();

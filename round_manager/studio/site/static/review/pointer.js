@@ -23,6 +23,8 @@ export class Pointer {
   /** @param {HTMLElement} stage @param {(path: Point[], dragged: boolean) => void} finished */
   constructor(stage, finished) {
     stage.oncontextmenu = (event) => event.preventDefault();
+    // Else a quick stroke counts as a fling, and the browser drops the next tap on a button.
+    stage.addEventListener("touchstart", (event) => event.preventDefault(), { passive: false });
     stage.onpointerdown = (event) => {
       if (event.isPrimary) this.#down.clear();
       stage.setPointerCapture(event.pointerId);
