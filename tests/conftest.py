@@ -29,35 +29,24 @@ def samples(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def playwright():
-    with sync_playwright() as started:
-        yield started
-
-
-@pytest.fixture(scope="session")
-def browser(playwright):
+def browser():
     path = program("WOUND_ROUNDS_BROWSER", "chromium", "chromium-browser", "google-chrome")
-    return playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
 
 
 @pytest.fixture
-def open_page(playwright, browser):
+def open_page(browser):
     from review_page import ReviewPage
 
-    def launch_firefox():
-        path = program("WOUND_ROUNDS_FIREFOX", "firefox-esr", "firefox")
-        return stack.enter_context(
-            closing(playwright.firefox.launch(channel="moz-firefox", executable_path=path))
-        )
-
-    def log_in(up, email=None, link=None, start="/review", firefox=False, **options):
+    def log_in(up, email=None, link=None, start="/review", **options):
         password = "correct horse battery" if link else up.login["password"]
-        page = ReviewPage(launch_firefox() if firefox else browser, up.url, **options)
-        stack.callback(page.page.context.close)
+        page = ReviewPage(browser, up.url, **options)
         return page.log_in(email or up.login["email"], password, link, start)
 
-    with ExitStack() as stack:
-        yield log_in
+    yield log_in
+    for context in browser.contexts:
+        context.close()
 
 
 @pytest.fixture(scope="session")

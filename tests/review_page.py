@@ -1,6 +1,7 @@
 """A reviewer at a real browser: keys, mouse or fingers, and what is drawn on screen."""
 
 import re
+import time
 
 from label_config.labels import Finding
 from label_config.shapes import Box, Region, draw_regions
@@ -9,7 +10,7 @@ SCREEN = "document.querySelector('.rounds #rounds')"
 PROPOSAL = f"{SCREEN}?.dataset.proposal"
 WAITING = "document.body?.innerText.includes('No photo is waiting')"
 PHOTO = "document.querySelector('.lsf-image img')"
-FRAMES = "async () => { for (const _ of 'ab') await new Promise(requestAnimationFrame); }"
+FRAMES = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
 LAPTOP, TABLET = {"width": 1366, "height": 768}, {"width": 820, "height": 1180}
 
 
@@ -39,72 +40,24 @@ class ReviewPage:
         self.page.click("button[type=submit]")
         return self
 
-    def wait_for_photo(self):
-        """The task's data, once its photo is drawn."""
-        self.page.wait_for_function(PROPOSAL)
-        self._settle()
-        return self.data
+    def evaluate(self, expression):
+        return self.page.evaluate(expression)
 
-    def wait_until_idle(self):
-        self.page.wait_for_function(WAITING)
+    def until(self, expression):
+        self.page.wait_for_function(expression)
 
-    def says(self, words):
-        """Wait for words to show."""
-        self.page.get_by_text(words).filter(visible=True).first.wait_for()
+    def type(self, keys):
+        self.page.keyboard.press(keys)
 
-    @property
-    def data(self):
-        return self.page.evaluate("({...Htx.task.dataObj, source: null})")
-
-    @property
-    def size(self):
-        return tuple(self.page.evaluate(f"[{PHOTO}.naturalWidth, {PHOTO}.naturalHeight]"))
-
-    def text(self, part):
-        return self.page.text_content(f"#rounds-{part}")
-
-    def frames(self):
-        return drawn_frames(self.page.get_attribute("#rounds-fill", "d"))
-
-    def finding(self):
-        return Finding.of(self.size, self.text("words") == "ulcer", self.frames())
-
-    def mask(self):
-        return draw_regions((Region(box, 0) for box in self.frames()), self.size)
-
-    def leave(self, action):
-        """Look at the photo, do something, and wait for the photo to go."""
-        proposal = str(self.data["proposal"])
-        self.page.wait_for_timeout(600)
-        action()
-        gone = f"id => {WAITING} || ![id, '', undefined].includes({PROPOSAL})"
-        self.page.wait_for_function(gone, arg=proposal)
-
-    def answer(self, key):
-        self.leave(lambda: self.page.keyboard.press(key))
-
-    def press(self, key):
-        self.page.keyboard.press(key)
-        self._settle()
-
-    def push(self, name, settle=True):
-        """Press one of the screen's buttons."""
-        button = self.page.locator(f"#rounds button[name={name}]:visible")
-        button.tap() if self.touch else button.click()
-        if settle:
-            self._settle()
-
-    def drag(self, *points):
-        first, *others = map(self.on_screen, points)
+    def trace(self, first, *others):
+        """Press at a point of the window, and let go after the others."""
         if self.touch:
-            self.swipe(*([point] for point in (first, *others)))
-        else:
-            self.page.mouse.move(*first)
-            self.page.mouse.down()
-            for point in others:
-                self.page.mouse.move(*point, steps=2)
-            self.page.mouse.up()
-        self._settle()
+            return self.swipe(*([point] for point in (first, *others)))
+        self.page.mouse.move(*first)
+        self.page.mouse.down()
+        for point in others:
+            self.page.mouse.move(*point, steps=2)
+        return self.page.mouse.up()
 
     def swipe(self, *moments):
         """Each moment gives the place in the window of each finger."""
@@ -112,13 +65,10 @@ class ReviewPage:
         for kind, fingers in zip(kinds, [*moments, []], strict=True):
             touches = [{"x": x, "y": y, "id": n} for n, (x, y) in enumerate(fingers)]
             self._fingers.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": touches})
-        self._settle()
 
-    def box(self, box):
-        self.drag((box.x, box.y), (box.x + box.width, box.y + box.height))
-
-    def click(self, x, y):
-        self.drag((x, y))
+    def says(self, words):
+        """Wait for words to show."""
+        self.page.get_by_text(words).filter(visible=True).first.wait_for()
 
     def upload(self, project, path):
         """Through Label Studio's own import page."""
@@ -129,14 +79,84 @@ class ReviewPage:
         with self.page.expect_response(lambda response: "reimport" in response.url):
             self.page.click("button[aria-label='Finish import']")
 
+    def wait_for_photo(self):
+        """The task's data, once its photo is drawn."""
+        self.until(PROPOSAL)
+        self._settle()
+        return self.data
+
+    def wait_until_idle(self):
+        self.until(WAITING)
+
+    @property
+    def data(self):
+        return self.evaluate("({...Htx.task.dataObj, source: null})")
+
+    @property
+    def size(self):
+        return tuple(self.evaluate(f"[{PHOTO}.naturalWidth, {PHOTO}.naturalHeight]"))
+
+    def text(self, part):
+        return self.evaluate(f"document.querySelector('#rounds-{part}').textContent")
+
+    def path(self, part="fill"):
+        return self.evaluate(f"document.querySelector('#rounds-{part}').getAttribute('d')")
+
+    def frame_of(self, selector):
+        """Where the first such element that is laid out lies in the window, if any is."""
+        frames = f"[...document.querySelectorAll('{selector}')].map(e => e.getBoundingClientRect())"
+        frame = self.evaluate(
+            f"{frames}.filter(f => f.width).map(f => [f.x, f.y, f.width, f.height])"
+        )
+        return Box(*frame[0]) if frame else None
+
+    def is_on(self, mode):
+        return self.evaluate(f"{SCREEN}.hasAttribute('data-{mode}')")
+
+    def finding(self):
+        return Finding.of(self.size, self.text("words") == "ulcer", drawn_frames(self.path()))
+
+    def mask(self):
+        return draw_regions((Region(box, 0) for box in drawn_frames(self.path())), self.size)
+
+    def leave(self, action):
+        """Look at the photo, do something, and wait for the photo to go."""
+        proposal = self.data["proposal"]
+        time.sleep(0.6)
+        action()
+        self.until(f"{WAITING} || !['{proposal}', '', undefined].includes({PROPOSAL})")
+
+    def answer(self, key):
+        self.leave(lambda: self.type(key))
+
+    def press(self, key):
+        self.type(key)
+        self._settle()
+
+    def push(self, name, settle=True):
+        """Press one of the screen's buttons."""
+        button = self.frame_of(f"#rounds button[name={name}]")
+        self.trace((round(button.x + button.width / 2), round(button.y + button.height / 2)))
+        if settle:
+            self._settle()
+
+    def drag(self, *points):
+        self.trace(*map(self.on_screen, points))
+        self._settle()
+
+    def box(self, box):
+        self.drag((box.x, box.y), (box.x + box.width, box.y + box.height))
+
+    def click(self, x, y):
+        self.drag((x, y))
+
     def on_screen(self, point):
-        width, height = self.size
-        frame = self.page.evaluate(f"{PHOTO}.getBoundingClientRect().toJSON()")
+        (width, height), frame = self.size, self.frame_of(".lsf-image img")
         return (
-            round(frame["x"] + point[0] * frame["width"] / width),
-            round(frame["y"] + point[1] * frame["height"] / height),
+            round(frame.x + point[0] * frame.width / width),
+            round(frame.y + point[1] * frame.height / height),
         )
 
     def _settle(self):
-        self.page.evaluate(FRAMES)
-        self.page.wait_for_function("!document.querySelector('#rounds[data-busy]')")
+        self.evaluate(FRAMES)
+        self.until("!document.querySelector('#rounds[data-busy]')")

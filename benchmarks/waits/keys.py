@@ -12,7 +12,7 @@ from benchmarks.waits.bench import Bench, show
 from review_page import PROPOSAL, ReviewPage
 from running import Up, copy_database, program, released_code, run
 
-PRESSES = 15
+PHOTOS, PRESSES = 300, 15
 REGIONS = "window.Htx?.annotationStore?.selected?.regions"
 IMAGE = "window.Htx?.annotationStore?.selected?.names.get('image')"
 EDITOR_DRAWS = f"""{IMAGE}?.imageIsLoaded
@@ -21,7 +21,7 @@ SCRIPT_DRAWS = f"{PROPOSAL} && {PROPOSAL} === String(Htx.task.dataObj.proposal)"
 
 
 def measure(bench: Bench) -> None:
-    folder, waits = bench.photos(150, [12]) / "photos", {}
+    folder, waits = bench.photos(PHOTOS, [12]) / "photos", {}
     versions = {
         "release": (released_code(bench.folder()), EDITOR_DRAWS),
         "now": ({}, SCRIPT_DRAWS),
@@ -37,7 +37,9 @@ def measure(bench: Bench) -> None:
                 up.prepared()
                 late = key_press(browser, up.url, up.access, "/review", "a", drawn)[1]
                 embedded = len(list(up.root.glob("features/*/sam-*")))
-                show(f"{name}: {embedded} of {150 - 2 * PRESSES} embeddings were made by the end")
+                show(
+                    f"{name}: {embedded} of {PHOTOS - 2 * PRESSES} embeddings were made by the end"
+                )
                 waits[name] = early, late
     for work, old, new in zip(("proposals", "embeddings"), *waits.values(), strict=True):
         show(f"while {work} are made: release {old:.2f} s, now {new:.2f} s, {old / new:.1f}x")

@@ -144,7 +144,9 @@ class Ledger(Catalogue):
 
     def tally(self) -> tuple[Counter[State], Counter[State]]:
         """How many photos are in each state, and how many of those wait for a verdict."""
-        rows = list(self.execute("SELECT state, COUNT(*), COUNT(waiting) FROM standings GROUP BY 1"))
+        rows = list(
+            self.execute("SELECT state, COUNT(*), COUNT(waiting) FROM standings GROUP BY 1")
+        )
         return Counter({s: n for s, n, _ in rows}), Counter({s: n for s, _, n in rows})
 
     def likely_failures(self, most: int) -> list[str]:

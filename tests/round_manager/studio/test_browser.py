@@ -129,7 +129,8 @@ def test_mending_by_touch(start_up, open_page, tmp_path):
     page.push("undo")
 
     page.swipe([(380, 500), (420, 500)], [(200, 500), (600, 500)])
-    assert np.array_equal(page.mask(), mended) and page.on_screen((0, 0))[0] < -1000
+    eventually(lambda: page.on_screen((0, 0))[0] < -1000)
+    assert np.array_equal(page.mask(), mended)
     page.push("erase")
     page.push("close")
     page.click(*middle_of(other))

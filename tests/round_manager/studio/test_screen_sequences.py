@@ -1,11 +1,14 @@
 """Seeded runs of gestures, undo and hide in a browser. The export is what was last on screen."""
 
 import random
+import time
 from dataclasses import astuple
 
 import numpy as np
 import pytest
 
+from firefox_page import firefox_page
+from label_config.shapes import Box
 from running import exported, some_photos
 
 STEPS = 14
@@ -29,19 +32,16 @@ class Run:
         if page.text("words") == "nothing marked":
             self.refused("Nothing is marked")
             self.clear()
-        if page.page.locator("#rounds[data-hide]").count():
+        if page.is_on("hide"):
             self.refused("out of sight")
         self.whole_view()
-        assert (
-            page.page.locator("#rounds-label").evaluate("e => getComputedStyle(e).display")
-            != "none"
-        )
+        assert bool(page.frame_of("#rounds-edge")) == page.mask().any()
         seen = page.mask() if self.masks else page.finding()
         page.leave(lambda: page.push("accept", settle=False))
         return name, seen
 
     def screen(self):
-        return self.page.page.get_attribute("#rounds-fill", "d"), self.page.text("words")
+        return self.page.path(), self.page.text("words")
 
     def do(self, name, key):
         by_key = not self.page.touch and self.rng.random() < 0.5
@@ -57,20 +57,22 @@ class Run:
         return before, self.page.mask()
 
     def refused(self, words):
-        self.page.page.wait_for_timeout(600)
+        time.sleep(0.6)
         self.do("accept", "a")
         assert words in self.page.text("message")
 
     def place(self, inside=False):
         """A point that is in view, and not on the label's edge."""
-        mask, stage = self.page.mask(), self.page.page.locator("#rounds-stage").bounding_box()
+        mask, stage = self.page.mask(), self.page.frame_of("#rounds-stage")
+        photo = self.page.frame_of(".lsf-image img")
+        view = Box(stage.x - photo.x, stage.y - photo.y, stage.width, stage.height).padded(-2)
+        view = view.scaled(*[mask.shape[1] / photo.width] * 2)
         for attempt in range(10_000):
             y, x = (self.rng.randrange(8, side - 8) for side in mask.shape)
             near = mask[y - 3 : y + 4, x - 3 : x + 4]
-            if near.all() or not (near.any() or (inside and attempt < 5000)):
-                across, down = self.page.on_screen((x, y))
-                if 0 < across < stage["width"] and 0 < down - stage["y"] < stage["height"]:
-                    return x, y
+            clear = near.all() or not (near.any() or (inside and attempt < 5000))
+            if clear and view.contains(x, y):
+                return x, y
         raise AssertionError("no part of the photo is in view")
 
     def click(self):
@@ -122,21 +124,14 @@ class Run:
         self.do("close", "z")
 
     def whole_view(self):
-        if self.page.page.locator("#rounds[data-close]").count():
+        if self.page.is_on("close"):
             self.close_view()
 
 
 def review(page, seeds, masks=True):
     seen = dict(Run(page, seed, masks).photo() for seed in seeds)
     assert not [error for error in page.errors if "/review/" in error]
-    page.page.goto("about:blank")
     return seen
-
-
-def check_masks(up, seen, out):
-    masks = exported(up, out)
-    assert masks.keys() == seen.keys()
-    assert all(np.array_equal(masks[name][0], mask) for name, mask in seen.items())
 
 
 SEEDS = [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (100, 200, 300))]
@@ -145,9 +140,15 @@ SEEDS = [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (100, 200, 
 @pytest.mark.parametrize("first", SEEDS)
 def test_masks_by_mouse_by_touch_and_in_firefox(first, start_up, open_page, samples, tmp_path):
     up, seen = start_up(some_photos(samples, tmp_path / "photos", 6)), {}
-    for number, how in enumerate([{}, {"touch": True}, {"firefox": True}]):
-        seen |= review(open_page(up, **how), [first + 2 * number, first + 2 * number + 1])
-    check_masks(up, seen, tmp_path / "out")
+    for number, touch in enumerate([False, True]):
+        page = open_page(up, touch=touch)
+        seen |= review(page, [first + 2 * number, first + 2 * number + 1])
+        page.page.close()
+    with firefox_page(up.url, tmp_path / "firefox") as page:
+        seen |= review(page.log_in(up.login["email"], up.login["password"]), [first + 4, first + 5])
+    masks = exported(up, tmp_path / "out")
+    assert masks.keys() == seen.keys()
+    assert all(np.array_equal(masks[name][0], mask) for name, mask in seen.items())
 
 
 @pytest.mark.parametrize("first", SEEDS)
