@@ -61,8 +61,16 @@ def clicked_part(photo: Photo, mask: Mask, click: Click, probabilities: Floats) 
     part = max(parts, key=merit, default=draw_regions([Region(spot, spot.area)], size_of(mask)))
     if click.adds:
         return region_at(fill_pinholes(mask | part) & free, click.pixel)
-    left = find_regions(whole & ~part, min_area=0.03 * np.count_nonzero(whole))
-    return whole & ~draw_regions(left, size_of(mask))  # Slivers go with the part.
+    return _with_slivers(part, whole, click)
+
+
+def _with_slivers(part: Mask, whole: Mask, click: Click) -> Mask:
+    """A part that is removed, with the thin rims and specks that it would leave of its region."""
+    side = 2 * min(int(depths(part).max() / 4), 12) + 1
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side))
+    thick = cv2.morphologyEx((whole & ~part).view(np.uint8), cv2.MORPH_OPEN, disc).view(bool)
+    left = find_regions(thick, min_area=0.03 * np.count_nonzero(whole))
+    return region_at(whole & ~draw_regions(left, size_of(whole)), click.pixel)
 
 
 def _border_share(part: Mask) -> float:

@@ -1,4 +1,4 @@
-"""The review screen's requests: mend a label, see a dispute, set a photo aside."""
+"""The review screen's requests: mend a label, see how a photo stands, set a photo aside."""
 
 from typing import Annotated, Any
 
@@ -15,6 +15,7 @@ from round_manager.workspace.decisions import exclude, include
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.lookup import photo_with_id
 from round_manager.workspace.records import PhotoRow, ProposalRow
+from round_manager.workspace.verdicts import obstacle
 
 MOST_STEPS = 5000
 MOST_REASON = 200
@@ -50,18 +51,21 @@ def routes(workspace: Workspace, screen: StudioScreen) -> APIRouter:
         results = stamp(with_gestures(results, gestures), stamp_of(found))
         return {"results": results, "gestures": gestures}
 
-    @router.get("/proposals/{proposal}/dispute")
-    def dispute(photo: str, proposal: int) -> list[dict[str, Any]]:
-        """The labels that reviewers split over, the proposal's first."""
+    @router.get("/proposals/{proposal}")
+    def standing(photo: str, proposal: int, reviewer: str) -> dict[str, Any]:
+        """What a task does not say. The labels of a dispute begin with the proposal's own."""
         (row, found), history = shown(photo, proposal), ledger.history(photo)
         labels = {each.digest: each for each in [found.label, *history.splits] if each}
-        return [
+        dispute = [
             {
                 "results": stamp(write_label(workspace.working_label(row, label)), stamp_of(found)),
                 "by": history.accepted_by(label),
             }
             for label in labels.values()
+            if found.judge
         ]
+        closed = obstacle(history, found, reviewer)
+        return {"dispute": dispute, "aside": history.exclusion, "obstacle": closed}
 
     @router.put("/exclusion")
     def set_aside(

@@ -6,7 +6,7 @@ TARGET = 0.95
 PLATEAU = 0.02
 """A whole round that finishes less than this share of the photos has stopped paying."""
 WORDINGS = {
-    "add": ("Add some with 'round-manager add PHOTOS'", "Add some below"),
+    "add": ("Add some with 'round-manager add PHOTOS'", "Drop some on this page"),
     "export": ("Run 'round-manager export OUT'", "The owner can download the export"),
     "settle": ("Run 'round-manager settle EMAIL' to name a judge", "The owner can name a judge"),
     "next": ("run 'round-manager next'", "start the next round"),

@@ -52,22 +52,24 @@ def record_answer(
         proposal.id, answer.reviewer, Outcome.VOID, None, answer.at, answer.seconds
     )
     with ledger.transaction():
+        reason = answer.doubt or obstacle(ledger.history(proposal.photo), proposal, answer.reviewer)
         try:
-            _require_countable(ledger.history(proposal.photo), proposal, answer)
+            if reason:
+                raise ResultError(reason)
             verdict = _read(workspace, proposal, answer, verdict, revised)
         except ResultError as error:
             verdict = replace(verdict, reason=str(error))
         return ledger.add_verdict(proposal.photo, verdict)
 
 
-def _require_countable(history: History, proposal: ProposalRow, answer: Answer) -> None:
-    if answer.doubt:
-        raise ResultError(answer.doubt)
+def obstacle(history: History, proposal: ProposalRow, reviewer: str) -> str | None:
+    """Why no answer of this reviewer's to a proposal can count."""
     if proposal.id < history.reopened:
-        raise ResultError("the photo has been reopened, and has a newer task")
+        return "the photo has been reopened, and has a newer task"
     hearing = history.hearing
-    if proposal.judge and hearing and not hearing.judge == proposal.judge == answer.reviewer:
-        raise ResultError(f"only {hearing.judge} may settle it")
+    if proposal.judge and hearing and not hearing.judge == proposal.judge == reviewer:
+        return f"only {hearing.judge} may settle it"
+    return None
 
 
 def _read(

@@ -1,16 +1,19 @@
 """Real Chromium against the real Label Studio."""
 
 import io
+from contextlib import closing
 
 import numpy as np
 import pytest
 from PIL import Image
 
+from label_config.edits import Action
 from label_config.results import read_wounds
 from label_config.shapes import Box, bounding_box, region_masks, union
 from ml_backend.models.metrics import dice
 from ml_backend.photos.pictures import encode_jpeg, encode_mask, read_mask, read_photo
 from round_manager.samples import draw_sample
+from round_manager.workspace.folder import Workspace
 from running import eventually, exported, some_photos
 
 STOCK = "window.Htx?.annotationStore?.selected"
@@ -131,8 +134,9 @@ def test_mending_by_touch(start_up, open_page, tmp_path):
     page.swipe([(380, 500), (420, 500)], [(200, 500), (600, 500)])
     eventually(lambda: page.on_screen((0, 0))[0] < -1000)
     assert np.array_equal(page.mask(), mended)
+    page.page.set_viewport_size({"width": 1180, "height": 1000})  # Turning it shows the whole.
+    eventually(lambda: page.frame_of(".lsf-image img").width == pytest.approx(1180, abs=2))
     page.push("erase")
-    page.push("close")
     page.click(*middle_of(other))
     seen = page.mask()
     assert (seen <= mended).all() and (seen != mended).any()
@@ -177,9 +181,7 @@ def test_two_reviewers_disagree_until_a_third_settles(start_up, open_page, sampl
         page.page.goto(f"{up.url}/review")
         page.wait_until_idle()
     judge.says("Blue: one@example.org · Pink: other@example.org")
-    assert np.array_equal(judge.mask(), correction) and judge.page.get_attribute(
-        "#rounds-rivals", "d"
-    )
+    assert np.array_equal(judge.mask(), correction) and judge.path("rivals")
     judge.press("o")
     assert np.array_equal(judge.mask(), proposed)
     judge.answer("a")
@@ -396,6 +398,18 @@ def test_failures_are_told_and_mistakes_are_taken_back(start_up, open_page, samp
         assert page.wait_for_photo()["name"] == (last if key == "d" else aside)
         page.answer(key)
 
+    page.says("Back to the last photo")
+    page.page.click("#back")
+    page.wait_for_photo()
+    up.run("reopen", aside)
+    refused("Not saved. No answer counts here, as the photo has been reopened")
+    page.answer("ArrowRight")
+    assert page.wait_for_photo()["name"] == aside
+    page.answer("a")
+
     masks = exported(up, tmp_path / "out")
     assert {n: r["method"] for n, (_, r) in masks.items()} == {boxed: "boxed", aside: "as proposed"}
     assert np.array_equal(masks[boxed][0], mended)
+    with closing(Workspace(up.root).ledger) as ledger:
+        gestures = ledger.history(ledger.photo_at(boxed)).looks[-1].verdict.gestures
+    assert [gesture.action for gesture in gestures] == [Action.CLEAR, Action.BOX]

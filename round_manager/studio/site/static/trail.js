@@ -7,7 +7,7 @@ export const trail = (user) => JSON.parse(sessionStorage.getItem(`rounds-trail-$
 
 /** @param {number} user @param {Visit} visit */
 export function remember(user, visit) {
-  const visits = [...trail(user).filter((each) => each.proposal !== visit.proposal), visit];
+  const visits = [...trail(user).filter((each) => each.photo !== visit.photo), visit];
   sessionStorage.setItem(`rounds-trail-${user}`, JSON.stringify(visits.slice(-MOST)));
 }
 

@@ -25,8 +25,14 @@ type Task = {
   predictions: { id: number; result: Result[] }[];
   annotations: Annotation[];
 };
+/** What the ledger knows of a proposal, beyond its task. */
+type Standing = {
+  dispute: { results: Result[]; by: string[] }[];
+  aside: string | null;
+  obstacle: string | null;
+};
 /** A photo that this tab has answered. */
-type Visit = { task: number; project: number; proposal: number; aside: string | null };
+type Visit = { task: number; project: number; photo: string; proposal: number };
 type Progress = {
   project: number | null;
   done: number;
@@ -59,5 +65,5 @@ interface Window {
     annotationStore?: { selected?: { names: Map<string, unknown> } };
   };
   dataManager?: { lsf?: { loadTask(id?: number): Promise<void> } };
-  APP_SETTINGS: { user: { id: number } };
+  APP_SETTINGS: { user: { id: number; email: string } };
 }

@@ -72,9 +72,9 @@ export function hint(look) {
 export const flash = () =>
   find("rounds-fill", Element).animate({ fill: ["#00e5ff66", "#00e5ff00"] }, 700);
 
-/** @param {Look} look @param {string} note */
-function showWords(look, note) {
-  const { words, rivals, dispute } = look;
+/** @param {Look} look */
+function showWords(look) {
+  const { words, note, rivals, dispute } = look;
   const sides = dispute.map((each) => {
     const says = look.drawingOf(each.results).extent ? "" : " (no wound)";
     return `${rivals.includes(each) ? "Pink" : "Blue"}${says}: ${each.by.join(", ")}`;
@@ -86,9 +86,9 @@ function showWords(look, note) {
 
 /**
  * Draw one frame. Returns whether the whole label is to be seen in it.
- * @param {Look} look @param {string} note @param {Point[] | undefined} sketch
+ * @param {Look} look @param {Point[] | undefined} sketch
  */
-export function show(look, note, sketch) {
+export function show(look, sketch) {
   const { left = 0, top = 0, scale = 1 } = placement() ?? {};
   const { edge, fill, extent } = look.drawing;
   const room = stage.getBoundingClientRect();
@@ -101,7 +101,7 @@ export function show(look, note, sketch) {
   const stroke = sketch && `M${sketch[0]}L${sketch.join(" ")}`;
   write("sketch", (view.brush ? stroke : sketch && framePath(frameAround(sketch))) ?? "", "d");
   write("sketch", String(view.brush ? 2 * brushRadius() : 2 / scale), "stroke-width");
-  showWords(look, note);
+  showWords(look);
   const { brush, hide } = view;
   const modes = {
     hide,

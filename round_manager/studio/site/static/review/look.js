@@ -22,8 +22,8 @@ export class Look {
   #drawings = new WeakMap();
   /** Labels that have been on screen whole. @type {WeakSet<Label>} */
   seen = new WeakSet();
-  /** For a judge. @type {{results: Result[], by: string[]}[]} */
-  dispute = [];
+  /** @type {Standing} */
+  standing = { dispute: [], aside: null, obstacle: null };
 
   /**
    * @param {Task} task
@@ -96,8 +96,22 @@ export class Look {
     });
   }
 
-  async loadDispute() {
-    this.dispute = await ask("GET", `${this.path}/proposals/${this.task.data.proposal}/dispute`);
+  async loadStanding() {
+    const asker = new URLSearchParams({ reviewer: window.APP_SETTINGS.user.email });
+    this.standing = await ask("GET", `${this.path}/proposals/${this.task.data.proposal}?${asker}`);
+  }
+
+  get dispute() {
+    return this.standing.dispute;
+  }
+
+  /** What to say beside the photo. */
+  get note() {
+    const [{ aside, obstacle }, { earlier }] = [this.standing, this];
+    if (obstacle) return `No answer counts here, as ${obstacle}`;
+    if (aside) return `Set aside (${aside}). Accept or discard to bring it back`;
+    if (!earlier) return this.task.data.note;
+    return `${earlier.was_cancelled ? "Discarded" : "Accepted"} before. You can change that`;
   }
 
   /** The disputed labels, less the one on screen. */

@@ -18,7 +18,7 @@ import { frameAround } from "./drawing.js";
 import { hasMasks, inStream, openTask, placement, ranOut, zoomOut } from "./editor.js";
 import { Look } from "./look.js";
 import { Pointer } from "./pointer.js";
-import { answer, goBack, goOn, noteFor, placeOf, setAside, wentBack } from "./queue.js";
+import { answer, goBack, goOn, needsStanding, placeOf, setAside, wentBack } from "./queue.js";
 
 /** @type {Record<string, string>} */
 const KEYS = {
@@ -33,9 +33,10 @@ const BOX_KEYS = { f: "flip", 2: "ulcer", 3: "clear" };
 
 /** @type {Look | undefined} */
 let look;
-let note = "";
 /** Set while a verdict is saved or another photo is fetched. */
 let moving = false;
+/** The scale at which the photo last fitted. The editor keeps it when a tablet is turned. */
+let fit = 0;
 /** The last drag, which stays on screen until it has been answered. @type {Point[] | undefined} */
 let pending;
 
@@ -168,9 +169,8 @@ function begin(task, { width, height }) {
   pointer.cancel();
   pending = undefined;
   hint(begun);
-  note = noteFor(begun);
   placeOf(begun).then((place) => tell(part("rounds-progress"), place), failed);
-  if (task.data.judge) begun.loadDispute().catch(failed);
+  if (needsStanding(task)) begun.loadStanding().catch(failed);
   root.toggleAttribute("data-onward", wentBack || !inStream());
   root.toggleAttribute("data-back", inStream());
   return begun;
@@ -188,6 +188,8 @@ function frame() {
     location.assign("/review");
   }
   if (!place || look?.task !== task) look = undefined;
+  if (look && place?.fit !== fit) zoomOut();
+  fit = place?.fit ?? 0;
   if (task && place && !moving) look ??= begin(task, place);
   root.dataset.proposal = look && !moving ? String(look.task.data.proposal) : "";
   if (!look) return root.toggleAttribute("data-blank", true);
@@ -197,7 +199,7 @@ function frame() {
   }
   const sketch = pointer.path ? sketchOf(pointer.path) : pending;
   try {
-    if (show(look, note, sketch)) look.seen.add(look.steps.label);
+    if (show(look, sketch)) look.seen.add(look.steps.label);
     root.toggleAttribute("data-blank", false);
   } catch (error) {
     complain(message, error, "This label cannot be shown; discard it. ");

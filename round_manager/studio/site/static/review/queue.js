@@ -7,9 +7,6 @@ import { inStream, load, openTask } from "./editor.js";
 
 const user = () => window.APP_SETTINGS.user.id;
 
-/** When this tab last answered a task's proposal, if it has. @param {Task} task */
-export const visitOf = (task) => trail(user()).find((each) => each.proposal === task.data.proposal);
-
 /** Whether the photo on screen was reached by going back. */
 export let wentBack = false;
 
@@ -36,31 +33,29 @@ export async function goBack(task) {
   await load(visit.task);
 }
 
-/** @param {Task} task @param {string | null} aside */
-function leave({ id, project, data }, aside) {
-  remember(user(), { task: id, project, proposal: data.proposal, aside });
+/** @param {Task} task */
+function leave({ id, project, data: { photo, proposal } }) {
+  remember(user(), { task: id, project, photo, proposal });
 }
+
+/** Whether a task needs the ledger's word. One from the queue says all, unless it is a dispute.
+ * @param {Task} task */
+export const needsStanding = (task) => wentBack || !inStream() || Boolean(task.data.judge);
 
 /** @param {Look} look @param {boolean} accepts */
 export async function answer(look, accepts) {
+  if (needsStanding(look.task)) await look.loadStanding();
+  // In the queue, an answer that cannot count is still the way to the next photo.
+  if (look.standing.obstacle && (wentBack || !inStream())) throw new Error(`${look.note}.`);
   await look.save(accepts);
-  if (visitOf(look.task)?.aside) await ask("DELETE", `${look.path}/exclusion`);
-  leave(look.task, null);
+  if (look.standing.aside) await ask("DELETE", `${look.path}/exclusion`);
+  leave(look.task);
 }
 
 /** @param {Look} look @param {string} reason */
 export async function setAside(look, reason) {
   await ask("PUT", `${look.path}/exclusion`, { reason });
-  leave(look.task, reason);
-}
-
-/** What to say beside a photo. @param {Look} look */
-export function noteFor({ task, earlier }) {
-  const aside = visitOf(task)?.aside;
-  if (aside) return `Set aside (${aside}). Accept or discard to bring it back`;
-  if (earlier)
-    return `${earlier.was_cancelled ? "Discarded" : "Accepted"} before. You can change that`;
-  return task.data.note;
+  leave(look.task);
 }
 
 /** The reviewer's place in the round, in words. A tab on a closed round moves to the open one.
