@@ -15,7 +15,6 @@ from label_config.results import MOST_WOUNDS
 from label_config.shapes import (
     Box,
     Mask,
-    Prompt,
     bounding_box,
     empty_mask,
     region_boxes,
@@ -59,8 +58,8 @@ class Detector:
     def describe(self, photo: Photo) -> Floats:
         return self._starter.describe(photo)
 
-    def outline(self, photo: Photo, prompt: Prompt) -> Mask:
-        return self._starter.outline(photo, prompt)
+    def outline(self, photo: Photo, box: Box) -> Mask:
+        return self._starter.outline(photo, box)
 
     def propose(self, photo: Photo) -> Iterator[Proposal[Finding]]:
         logits, clues = self._look(photo)
@@ -116,7 +115,7 @@ class Detector:
         mask = empty_mask(photo.size)
         for box in finding.boxes:
             if (inside := mask[box.slices]).size:
-                outline = self._starter.own_outline(photo, Prompt(box))
+                outline = self._starter.own_outline(photo, box)
                 tight = outline[bounding_box(outline).slices]
                 inside |= resize_mask(tight, size_of(inside)) if tight.size else True
         return mask

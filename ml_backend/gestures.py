@@ -12,7 +12,6 @@ from label_config.shapes import (
     Box,
     Click,
     Mask,
-    Prompt,
     Region,
     draw_regions,
     find_regions,
@@ -32,7 +31,7 @@ class Outliner:
 
     def in_box(self, box: Box) -> Mask:
         """The wound that a box was drawn around."""
-        return self.model().outline(self.photo, Prompt(box))
+        return self.model().outline(self.photo, box)
 
     def at_click(self, mask: Mask, click: Click) -> Mask:
         """The part that a click is to add to the mask, or to take from it."""

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from label_config.shapes import (
+    Box,
     Mask,
+    Region,
     bounding_box,
     draw_regions,
     find_regions,
@@ -39,6 +41,12 @@ def clean_mask(logits: Floats, level: float = 0, least_area: float = SPECK) -> M
         near = bounding_box(mask).slices
         mask[near] = fill_pinholes(mask[near])
     return mask
+
+
+def boxed_mask(logits: Floats, box: Box) -> Mask:
+    """The mask that answers a box. It stays near that box."""
+    near = draw_regions([Region(box.grown(0.1), 0)], size_of(logits))
+    return clean_mask(logits, least_area=0) & near
 
 
 def candidates(logits: Floats) -> Iterator[Proposal[Mask]]:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from label_config.labels import L
-from label_config.shapes import Box, Mask, Prompt
+from label_config.shapes import Box, Mask
 from ml_backend.models.recipes import Recipe
 from ml_backend.photos.pictures import Photo
 from ml_backend.progress import Say, Track
@@ -74,8 +74,8 @@ class Model(Protocol[L]):
     def propose(self, photo: Photo) -> Iterator[Proposal[L]]:
         """The best proposal, then other candidates, each worked out only when it is asked for."""
 
-    def outline(self, photo: Photo, prompt: Prompt) -> Mask:
-        """The one wound that a box or clicks point at."""
+    def outline(self, photo: Photo, box: Box) -> Mask:
+        """The one wound that a box was drawn around."""
 
     def describe(self, photo: Photo) -> Floats:
         """A unit vector that is close to those of similar photos."""

@@ -11,7 +11,8 @@ import torch
 from safetensors import SafetensorError
 from torch import Tensor
 
-from label_config.shapes import Mask, Prompt
+from label_config.shapes import Box, Mask, Prompt
+from ml_backend.models.cleanup import boxed_mask
 from ml_backend.models.device import best_device, mixed_precision
 from ml_backend.models.features import cached, imagenet_input, quantise
 from ml_backend.models.hub import Pretrained
@@ -54,8 +55,8 @@ def warm_up() -> None:
         _network()
 
 
-def prompted_logits(photo: Photo, prompt: Prompt) -> Floats:
-    return _decode(photo, prompt, None, several=False)[0]
+def outline(photo: Photo, box: Box) -> Mask:
+    return boxed_mask(_decode(photo, Prompt(box), None, several=False)[0], box)
 
 
 def ambiguous_logits(photo: Photo, prompt: Prompt, near: Mask | None = None) -> list[Floats]:

@@ -10,12 +10,11 @@ import torch
 from torch import Tensor, nn
 
 from label_config.labels import Finding
-from label_config.shapes import Box, Mask, Prompt, Size
+from label_config.shapes import Box, Mask, Size
 from ml_backend.errors import UserError
 from ml_backend.models import sam
 from ml_backend.models.device import best_device
 from ml_backend.models.interface import Example, Floats, Proposal, Training
-from ml_backend.models.prompts import prompted_mask
 from ml_backend.models.recipes import Recipe
 from ml_backend.mscnn.extractors import Extractor, ResNet, Vgg, frozen_features
 from ml_backend.mscnn.heads import Heads
@@ -84,8 +83,8 @@ class MultiScale:
         if len(found) > 1:
             yield _ulcer(photo.size, found[: count - 1 or 2], chance)
 
-    def outline(self, photo: Photo, prompt: Prompt) -> Mask:
-        return prompted_mask(sam.prompted_logits(photo, prompt), prompt)
+    def outline(self, photo: Photo, box: Box) -> Mask:
+        return sam.outline(photo, box)
 
     def describe(self, photo: Photo) -> Floats:
         features, _ = frozen_features(self.extractors, self.preprocessor, photo)

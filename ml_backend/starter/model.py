@@ -12,12 +12,11 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from label_config.shapes import Box, Mask, Prompt, bounding_box, region_boxes
+from label_config.shapes import Box, Mask, Prompt, region_boxes
 from ml_backend.models import sam
-from ml_backend.models.cleanup import SPECK, candidates, sigmoid
+from ml_backend.models.cleanup import SPECK, boxed_mask, candidates, sigmoid
 from ml_backend.models.device import best_device, mixed_precision
 from ml_backend.models.interface import Example, Floats, Proposal, Training, draw_examples
-from ml_backend.models.prompts import prompted_mask
 from ml_backend.photos.pictures import Photo
 from ml_backend.progress import Track
 from ml_backend.starter.decoder import Decoder, draw_prompt
@@ -62,17 +61,15 @@ class Starter:
     def propose(self, photo: Photo) -> Iterator[Proposal[Mask]]:
         return candidates(self.logits(photo))
 
-    def outline(self, photo: Photo, prompt: Prompt) -> Mask:
+    def outline(self, photo: Photo, box: Box) -> Mask:
         """Ask SAM about a large box, and the decoder otherwise: SAM sees too few pixels there."""
-        if prompt.box and max(prompt.box.width, prompt.box.height) > SMALL_BOX * max(photo.size):
-            return prompted_mask(sam.prompted_logits(photo, prompt), prompt)
-        return self.own_outline(photo, prompt)
+        if max(box.width, box.height) > SMALL_BOX * max(photo.size):
+            return sam.outline(photo, box)
+        return self.own_outline(photo, box)
 
-    def own_outline(self, photo: Photo, prompt: Prompt) -> Mask:
-        whole = photo_view(photo)
-        box = prompt.box or bounding_box(prompted_mask(self._logits(photo, whole, prompt), prompt))
-        view = photo_view(photo, close_up_window(box, whole.window))
-        return prompted_mask(self._logits(photo, view, prompt), prompt)
+    def own_outline(self, photo: Photo, box: Box) -> Mask:
+        view = photo_view(photo, close_up_window(box, photo_view(photo).window))
+        return boxed_mask(self._logits(photo, view, Prompt(box)), box)
 
     def fit(
         self, examples: Sequence[Example[Mask]], training: Training, track: Track

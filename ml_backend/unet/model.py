@@ -9,12 +9,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from label_config.shapes import Mask, Prompt
+from label_config.shapes import Box, Mask
 from ml_backend.models import sam
 from ml_backend.models.cleanup import candidates, sigmoid
 from ml_backend.models.device import best_device
 from ml_backend.models.interface import Example, Floats, Proposal, Training
-from ml_backend.models.prompts import prompted_mask
 from ml_backend.models.recipes import Recipe
 from ml_backend.photos.pictures import Photo
 from ml_backend.progress import Track
@@ -42,8 +41,8 @@ class UNet:
     def propose(self, photo: Photo) -> Iterator[Proposal[Mask]]:
         return candidates(cv2.resize(self._logits(photo), photo.size))
 
-    def outline(self, photo: Photo, prompt: Prompt) -> Mask:
-        return prompted_mask(sam.prompted_logits(photo, prompt), prompt)
+    def outline(self, photo: Photo, box: Box) -> Mask:
+        return sam.outline(photo, box)
 
     def fit(
         self, examples: Sequence[Example[Mask]], training: Training, track: Track

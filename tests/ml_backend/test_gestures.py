@@ -12,7 +12,7 @@ from label_config.results import changed_wounds, split_wounds
 from label_config.shapes import Box, Click, Prompt, empty_mask, find_regions, region_at, size_of
 from ml_backend.gestures import Outliner, apply_prompt, mend_boxes, mend_mask
 from ml_backend.models.metrics import dice
-from ml_backend.photos.pictures import Photo
+from ml_backend.photos.pictures import Photo, resize
 from ml_backend.registry import find_base, load_model
 from round_manager.samples import draw_sample
 from strategies import masks
@@ -174,3 +174,12 @@ def test_a_real_click_always_changes_its_pixel_and_never_floods_the_photo(sample
     for x, y in [*places, *rng.integers(0, (500, 300), (5, 2))]:
         after = apply_prompt(truth, Click(x + 0.5, y + 0.5, not truth[y, x]), outliner)
         assert after[y, x] != truth[y, x] and after.mean() < 0.6
+
+
+@pytest.mark.parametrize("size", [(1, 1), (37, 53), (640, 9)])
+def test_real_clicks_on_odd_sizes(sample, size):
+    pixels = resize(sample[0].photo.pixels(), size)
+    outliner, mask = Outliner(Photo(size, lambda: pixels), sample[0].model), empty_mask(size)
+    for adds in (True, False):
+        mask = apply_prompt(mask, Click(0.5, 0.5, adds), outliner)
+        assert mask[0, 0] == adds

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from label_config.shapes import Box, Click, Prompt, bounding_box, size_of
+from label_config.shapes import Box, bounding_box, size_of
 from ml_backend.errors import UserError
 from ml_backend.models.interface import Example, Training
 from ml_backend.models.metrics import dice
@@ -46,7 +46,7 @@ def test_healthy_skin_gets_no_mask(starter):
 def test_odd_sizes_work(starter, size):
     photo = photo_of(resize(draw_sample(22)[0], size))
     assert size_of(next(starter.propose(photo)).label) == size
-    assert size_of(starter.outline(photo, Prompt(Box(0, 0, 1, 1)))) == size
+    assert size_of(starter.outline(photo, Box(0, 0, 1, 1))) == size
 
 
 def test_cached_features_give_the_same_mask_without_the_photo(starter, tmp_path):
@@ -56,14 +56,10 @@ def test_cached_features_give_the_same_mask_without_the_photo(starter, tmp_path)
     assert np.array_equal(first.label, again.label)
 
 
-def test_a_box_or_a_click_outlines_the_wound_and_a_click_is_obeyed(starter):
+def test_a_box_outlines_the_wound(starter):
     pixels, truth = draw_sample(24)
-    photo, box = photo_of(pixels), bounding_box(truth)
-    middle = (box.x + box.width / 2, box.y + box.height / 2)
-    assert dice(starter.outline(photo, Prompt(box)), truth) > 0.9
-    assert dice(starter.outline(photo, Prompt(clicks=[Click(*middle, True)])), truth) > 0.85
-    removal = Click(*middle, False)
-    assert not starter.outline(photo, Prompt(box, [removal]))[removal.pixel]
+    for outline in (starter.outline, starter.own_outline):
+        assert dice(outline(photo_of(pixels), bounding_box(truth)), truth) > 0.9
 
 
 def test_a_retrain_learns_a_new_convention_and_leaves_the_base_alone(starter, tmp_path):

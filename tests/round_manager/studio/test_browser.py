@@ -226,8 +226,7 @@ def test_a_photo_that_nobody_saw_is_not_accepted(start_up, open_page, samples, t
     slow = []
     page.page.route("**/local-files/**", lambda route: slow.append(route), times=1)
     page.page.reload()
-    page.page.wait_for_function("window.Htx?.task")
-    page.page.wait_for_timeout(2000)
+    page.says("has not loaded")
     page.press("a")
     page.page.evaluate(PRESS_ONCE_DRAWN)
     slow[0].continue_()
@@ -235,8 +234,7 @@ def test_a_photo_that_nobody_saw_is_not_accepted(start_up, open_page, samples, t
 
     page.page.route("**/local-files/**", lambda route: route.abort())
     page.page.reload()
-    page.page.wait_for_function("window.Htx?.task")
-    page.page.wait_for_timeout(2000)
+    page.says("has not loaded")
     page.press("a")
     page.page.wait_for_timeout(1000)
     assert sum(len(task["annotations"]) for task in up.tasks()) == 1

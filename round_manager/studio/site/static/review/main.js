@@ -31,12 +31,16 @@ const MASK_KEYS = { p: "paint", e: "erase", f: "fill" };
 /** @type {Record<string, string>} */
 const BOX_KEYS = { f: "flip", 2: "ulcer", 3: "clear" };
 
+/** Milliseconds. */
+const PATIENCE = 4000;
+
 /** @type {Look | undefined} */
 let look;
 /** Set while a verdict is saved or another photo is fetched. */
 let moving = false;
 /** The scale at which the photo last fitted. The editor keeps it when a tablet is turned. */
 let fit = 0;
+let blankSince = 0;
 /** The last drag, which stays on screen until it has been answered. @type {Point[] | undefined} */
 let pending;
 
@@ -176,7 +180,8 @@ function begin(task, { width, height }) {
   return begun;
 }
 
-function frame() {
+/** @param {number} now */
+function frame(now) {
   requestAnimationFrame(frame);
   const [task, place] = [openTask(), placement()];
   document.documentElement.classList.toggle("rounds", Boolean(task));
@@ -192,6 +197,8 @@ function frame() {
   fit = place?.fit ?? 0;
   if (task && place && !moving) look ??= begin(task, place);
   root.dataset.proposal = look && !moving ? String(look.task.data.proposal) : "";
+  if (look || !task || moving) blankSince = now;
+  if (now - blankSince > PATIENCE) refuse("The photo has not loaded. Wait, or reload the page.");
   if (!look) return root.toggleAttribute("data-blank", true);
   if (pending && !look.steps.busy) {
     pending = undefined;
@@ -206,4 +213,4 @@ function frame() {
   }
 }
 
-frame();
+requestAnimationFrame(frame);
