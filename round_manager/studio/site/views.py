@@ -32,7 +32,8 @@ def answer(request: HttpRequest, path: str) -> HttpResponseBase:
     if not user.is_authenticated:
         if kind in ("api", "progress"):
             return _refusal(401, "Log in first.")
-        return HttpResponseRedirect("/user/login/?next=/review")
+        wanted = "/review/home" if kind == "home" else "/review"
+        return HttpResponseRedirect(f"/user/login/?next={wanted}")
     project = open_project()
     owner = user.id == getattr(user.active_organization, "created_by_id", None)
     if project and project.organization_id != user.active_organization_id:

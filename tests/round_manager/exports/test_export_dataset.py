@@ -83,7 +83,7 @@ def test_nothing_to_export_is_refused(tmp_path):
     with pytest.raises(UserError, match="No photo is finished"):
         exported(workspace_with(tmp_path, {"1.jpg": None}), tmp_path / "out")
     unboxed = workspace_with(tmp_path / "dfu", {"1.jpg": Finding(SIZE, True)}, task="dfu")
-    with pytest.raises(UserError, match="--format coco"):
+    with pytest.raises(UserError, match="the format coco"):
         exported(unboxed, tmp_path / "out", "yolo")
     assert not (tmp_path / "out").exists()
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from ml_backend.photos.pictures import read_mask
 from person import Person
+from round_manager.workspace.locks import Locks
 from running import eventually, some_photos
 
 TAG = "<img src=x onerror=alert(1)> Łapa.jpg"
@@ -67,8 +68,9 @@ def test_from_an_empty_workspace_to_an_export_with_no_command(
         reviewer.answer(key)
     reviewer.says("2 of 3 photos finished")
     assert accepted.keys() == {TAG, "ward/drawn-00.jpg", "ward/drawn-01.jpg"}
-    page.click("#next")
-    reviewer.says("The next round is on its way")
+    with Locks(up.root).hold("sync"):  # So that the round cannot be over too soon.
+        page.click("#next")
+        reviewer.says("The next round is on its way")
     page.get_by_text("1 photo is waiting for you").wait_for(timeout=300_000)
     reviewer.says("Round 1: 2 of 3")
 

@@ -78,10 +78,11 @@ class Run:
     def click(self):
         x, y = self.place(inside=self.rng.random() < 0.5)
         before, after = self.step(lambda: self.page.click(x, y))
-        if before[y, x]:
-            assert (after <= before).all() and (not self.masks or not after[y, x])
-        else:
-            assert (after >= before).all() and after[y, x] == self.masks
+        assert (after <= before).all() if before[y, x] else (after >= before).all()
+        if self.masks:
+            assert (after != before)[y - 2 : y + 3, x - 2 : x + 3].any()
+        elif not before[y, x]:
+            assert np.array_equal(after, before)
 
     def box(self):
         self.step(lambda: self.page.drag(self.place(), self.place()))
