@@ -1,26 +1,18 @@
-"""Read and write labels in someone else's project, under its own control and label names."""
+"""The controls and labels of someone else's project, and proposals under their names."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from xml.etree import ElementTree
 
 import cv2
 import numpy as np
 
+from label_config.annotations import Answer, saying_healthy
 from label_config.labels import Finding, Label, is_empty
-from label_config.results import (
-    Result,
-    read_box,
-    read_choices,
-    read_wounds,
-    split_wounds,
-    value_of,
-    write_label,
-)
-from label_config.rle import ResultError
-from label_config.shapes import Mask, Size, empty_mask, size_of, union
-from label_config.vocabulary import names_a_wound, names_health
+from label_config.marks import UNNAMED
+from label_config.results import Result, split_wounds, write_label
+from label_config.shapes import Mask, size_of
+from label_config.vocabulary import UnclearClasses, names_a_wound, wound_classes
 
 SHAPES = ("brush", "polygon", "rectangle")
 
@@ -35,7 +27,6 @@ class Control:
     kind: str
     """The type of its results."""
     labels: list[str]
-    """Those that mean a wound."""
 
     def result(self, like: Result, image: str, value: Result) -> Result:
         label = {self.kind: self.labels[:1]} if self.labels else {}
@@ -49,12 +40,11 @@ class Layout:
     field: str
     """The key of the photo's address in a task's data."""
     controls: list[Control]
-    diagnosis: tuple[str, str, str] | None
-    """A control of choices, then its words for healthy and for ulcer."""
+    """Those that draw or label regions."""
+    questions: list[Control]
 
     @classmethod
-    def parse(cls, config: str, labels: Sequence[str] = ()) -> "Layout":
-        """Find the controls. `labels` mean a wound; with none given, their names tell."""
+    def parse(cls, config: str) -> "Layout":
         try:
             tags = list(ElementTree.fromstring(config).iter())
         except ElementTree.ParseError as error:
@@ -69,47 +59,31 @@ class Layout:
             if tag.get("toName") == image
         ]
         drawn = [each for each in found if each.kind.removesuffix("labels") in (*SHAPES, "")]
-        wanted = _wound_labels([each.labels for each in drawn], labels)
+        if not any(each.kind.startswith(SHAPES) for each in drawn):
+            raise LayoutError("it has no brush, polygon or box control")
+        questions = [each for each in found if each.kind == "choices"]
+        return cls(image, images[0].get("value", "")[1:], drawn, questions)
+
+    @property
+    def classes(self) -> set[str]:
+        return {name for each in self.controls for name in each.labels} or {UNNAMED}
+
+    @property
+    def healthy(self) -> set[Answer]:
+        return saying_healthy((q.name, option) for q in self.questions for option in q.labels)
+
+    def for_wounds(self, named: Sequence[str] = ()) -> "Layout":
+        """The layout with only the labels under which to propose: those `named`, or the wound."""
+        wanted = set() if named else set(filter(names_a_wound, self.classes))
+        if any(len(wanted.intersection(each.labels)) > 1 for each in self.controls):
+            raise UnclearClasses(f"it has several kinds of wound ({', '.join(sorted(wanted))})")
+        wanted = wanted or wound_classes(self.classes, named)
         controls = [
-            Control(each.name, each.kind, [name for name in each.labels if name in wanted])
-            for each in drawn
+            replace(each, labels=[name for name in each.labels if name in wanted])
+            for each in self.controls
             if not each.labels or wanted.intersection(each.labels)
         ]
-        if not any(each.kind.startswith(SHAPES) for each in controls):
-            raise LayoutError("it has no brush, polygon or box control")
-        diagnoses = (
-            (each.name, healthy, ulcer)
-            for each in found
-            if each.kind == "choices"
-            for healthy in filter(names_health, each.labels)
-            for ulcer in filter(names_a_wound, each.labels)
-        )
-        return cls(image, images[0].get("value", "")[1:], controls, next(diagnoses, None))
-
-    def read(self, results: Sequence[Result], size: Size) -> Label | None:
-        """A mask, or a finding where there are only boxes. None if it says nothing of wounds."""
-        names: dict[object, set[str]] = defaultdict(set)
-        wanted = {name for each in self.controls for name in each.labels}
-        ours = {each.name for each in self.controls}
-        for index, result in enumerate(results):
-            kind = str(result.get("type"))
-            if kind.endswith("labels"):
-                names[result.get("id", index)].update(value_of(result).get(kind) or [])
-        shapes = [
-            result
-            for index, result in enumerate(results)
-            if result.get("from_name") in ours
-            and (not (given := names[result.get("id", index)]) or given & wanted)
-        ]
-        masks = [wound.mask for wound in read_wounds(shapes, size)]
-        masks += [_filled(value_of(r)["points"], size) for r in shapes if "points" in value_of(r)]
-        boxes = [read_box(result, size) for result in shapes if "width" in value_of(result)]
-        healthy = bool(self.diagnosis and self.diagnosis[1] in read_choices(results))
-        if healthy and (masks or boxes):
-            raise ResultError("it says healthy but marks a wound")
-        if masks:
-            return union(masks, size)
-        return Finding.of(size, bool(boxes), boxes) if boxes or healthy or not results else None
+        return replace(self, controls=controls)
 
     def write(self, label: Label) -> list[Result]:
         """Each wound as a brush region or else a polygon, and as a box, as far as controls go."""
@@ -127,9 +101,14 @@ class Layout:
                     *([first[""]] if "" in first and not first[shape].labels else []),
                 ]
                 results += [control.result(own, self.image, value) for control in controls]
-        if self.diagnosis:
-            name, healthy, ulcer = self.diagnosis
-            choice = Control(name, "choices", [healthy if is_empty(label) else ulcer])
+        diagnoses = (
+            Control(each.name, "choices", [healthy if is_empty(label) else ulcer])
+            for each in self.questions
+            for healthy in each.labels
+            if (each.name, healthy) in self.healthy
+            for ulcer in filter(names_a_wound, each.labels)
+        )
+        if choice := next(diagnoses, None):
             results.append(choice.result({"id": "diagnosis"}, self.image, {}))
         return results
 
@@ -137,29 +116,6 @@ class Layout:
 def _options(tag: ElementTree.Element) -> list[str]:
     options = (each for each in tag.iter() if each.tag in ("Label", "Choice"))
     return [option.get("alias") or option.get("value", "") for option in options]
-
-
-def _wound_labels(groups: list[list[str]], named: Sequence[str]) -> set[str]:
-    offered = {name for group in groups for name in group}
-    likely = set(filter(names_a_wound, offered))
-    clear = (
-        all(len(likely.intersection(group)) < 2 for group in groups) if likely else len(offered) < 2
-    )
-    if offered.issuperset(named) and (named or clear):
-        return set(named) or likely or offered
-    listed = ", ".join(sorted(offered))
-    raise LayoutError(f"its labels are {listed}. Name each that means a wound with --label")
-
-
-def _filled(points: list[list[float]], size: Size) -> Mask:
-    try:
-        corners = (np.array(points, float).reshape(-1, 2).clip(0, 100) * size / 100 - 0.5) * 16
-    except (TypeError, ValueError) as error:
-        raise ResultError("its polygon is damaged") from error
-    canvas = empty_mask(size)
-    if len(corners) > 2:
-        cv2.fillPoly(canvas.view(np.uint8), [corners.round().astype(np.int32)], (1,), shift=4)
-    return canvas
 
 
 def _outline(mask: Mask) -> list[list[float]]:

@@ -1,6 +1,5 @@
 """Label Studio's result lists, to and from labels. No other package knows their layout."""
 
-import math
 import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
@@ -126,16 +125,10 @@ def read_box(result: Result, size: Size) -> Box:
     value = value_of(result)
     try:
         box = Box(value["x"], value["y"], value["width"], value["height"])
-        box, turn = (
-            box.scaled(size[0] / 100, size[1] / 100),
-            math.radians(value.get("rotation") or 0),
-        )
+        box = box.scaled(size[0] / 100, size[1] / 100)
+        return box.turned(value.get("rotation") or 0, box.x, box.y)
     except (KeyError, TypeError) as error:
         raise ResultError("its box has no position") from error
-    corners = [(x, y) for x in (0, box.width) for y in (0, box.height)]
-    xs = [box.x + x * math.cos(turn) - y * math.sin(turn) for x, y in corners]
-    ys = [box.y + x * math.sin(turn) + y * math.cos(turn) for x, y in corners]
-    return Box(min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys))
 
 
 def changed_wounds(before: Sequence[Wound], mask: Mask, prompt: Prompt) -> list[Wound]:

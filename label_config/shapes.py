@@ -47,6 +47,14 @@ class Box:
             self.x - pixels, self.y - pixels, self.width + 2 * pixels, self.height + 2 * pixels
         )
 
+    def turned(self, degrees: float, x: float, y: float) -> "Box":
+        """The upright box around this one, once it is turned clockwise about a point."""
+        pivot, across, down = complex(x, y), (0, self.width), (0, self.height)
+        corners = np.array([complex(self.x + dx, self.y + dy) for dx in across for dy in down])
+        corners = pivot + (corners - pivot) * np.exp(1j * np.radians(degrees))
+        left, top = float(corners.real.min()), float(corners.imag.min())
+        return Box(left, top, float(np.ptp(corners.real)), float(np.ptp(corners.imag)))
+
     def within(self, size: Size) -> "Box":
         """The part that lies on a picture. It has no width or no height if there is none."""
         left, top = max(self.x, 0), max(self.y, 0)

@@ -81,7 +81,9 @@ def train_set(
         run.update(pickle.dumps(example.label()))
     checkpoint = out.resolve().with_name(f".{run.hexdigest()[:32]}.checkpoint")
     whose = [patients.get(photo) for photo in found.examples]
-    groups = split_groups(found.thumbnails, whose, copies=training.recipe.guarded)
+    numbers = {photo: number for number, photo in enumerate(found.examples)}
+    names = [(numbers[photo], name) for name, photo in found.hashes.items()]
+    groups = split_groups(found.thumbnails, whose, names, copies=training.recipe.guarded)
     resumable = replace(training, checkpoint=checkpoint)
     fit = fit_from_base(task, base, card, found.examples, groups, resumable, track)
     card = save_model(fit.model, fit.card, out)

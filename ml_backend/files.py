@@ -8,12 +8,15 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 from filelock import FileLock
+from pydantic import BaseModel
 
 from ml_backend.errors import UserError
 
 IN_USE = "in-use.lock"
+Record = TypeVar("Record", bound=BaseModel)
 
 
 def write_atomically(path: Path, content: bytes, *, durable: bool = True) -> None:
@@ -51,17 +54,35 @@ def new_folder(path: Path) -> Iterator[Path]:
 @contextmanager
 def scratch_folder(parent: Path, name: str) -> Iterator[Path]:
     """A hidden folder that goes when the block ends or, after a kill, at the next use of `name`."""
-    for lock in parent.glob(f".{glob.escape(name)}-draft-*/{IN_USE}"):
-        with suppress(OSError):  # Its owner lives, so the lock cannot be had.
-            if time.time() - lock.stat().st_mtime > 1:  # A newer one may be about to be taken.
-                FileLock(lock, timeout=0).acquire().lock.release()
-                shutil.rmtree(lock.parent)
+    clear_scratch(parent, name)
     folder = Path(tempfile.mkdtemp(dir=parent, prefix=f".{name}-draft-"))
     try:
         with FileLock(folder / IN_USE):
             yield folder
     finally:
         shutil.rmtree(folder, ignore_errors=True)
+
+
+def clear_scratch(parent: Path, name: str | None = None) -> bool:
+    """Delete the scratch folders of killed commands. Returns whether none is left."""
+    pattern = f".{glob.escape(name) if name else '*'}-draft-*"
+    for folder in parent.glob(pattern):
+        with suppress(OSError):  # Its owner lives, so the lock cannot be had.
+            unused = set(os.listdir(folder)) <= {IN_USE}
+            if not unused or time.time() - folder.stat().st_mtime > 1:  # It may be about to lock.
+                FileLock(folder / IN_USE, timeout=0).acquire().lock.release()
+                shutil.rmtree(folder)
+    return not any(parent.glob(pattern))
+
+
+def read_record(path: Path, kind: type[Record], fix: str) -> Record | None:
+    """A JSON file of ours, if it is there. `fix` says what to do if it is damaged."""
+    try:
+        return kind.model_validate_json(path.read_bytes())
+    except FileNotFoundError:
+        return None
+    except ValueError as error:
+        raise UserError(f"{path} is damaged. {fix}") from error
 
 
 def make_parent(path: Path) -> Path:

@@ -42,3 +42,8 @@ def status_line() -> Iterator[Callable[[str], None]]:
 
     with console.status("") as status:
         yield show
+
+
+def some_of(items: Sequence[str]) -> str:
+    """The first few of a list, for a message."""
+    return ", ".join(items[:5]) + (f" and {len(items) - 5} more" if len(items) > 5 else "")

@@ -29,7 +29,7 @@ def measure(bench: Bench) -> None:
         find_photos(bench.photos(PHOTOS, [2]) / "photos"),
         create_workspace(bench.folder()),
     )
-    add_photos(workspace, found, {}, silently, show)
+    add_photos(workspace, found, silently, show)
     order = Order(model=workspace.ledger.settings().base, photos=workspace.ledger.due(0))
     propose = partial(picks_for, workspace, order, silently, "")
     propose()

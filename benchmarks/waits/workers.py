@@ -41,7 +41,7 @@ def new_photos(bench: Bench, photos: Path, workers: int, env: dict[str, str]) ->
         start_workers(stack, up.root, workers, env)
         workspace = Workspace(up.root)
         with workspace.locks.hold("proposing"):  # Else `up` would propose for them itself.
-            add_photos(workspace, find_photos(photos), {}, silently, show)
+            add_photos(workspace, find_photos(photos), silently, show)
             return timed("next", "-w", up.root, env=env)[0]
 
 

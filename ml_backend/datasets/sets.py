@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from label_config.labels import Label, resize_label
+from label_config.marks import PartlyBoxed
 from label_config.shapes import Size
 from ml_backend.datasets.sources import Labels, Reader
 from ml_backend.errors import UnreadablePhoto, UserError
@@ -41,33 +42,31 @@ def _open_photo(path: Path, cache: Path) -> tuple[Photo, Size]:
 
 @contextmanager
 def labelled_set(
-    photos: Path, labels: Labels, task: Task[Any], track: Track, warn: Say
+    photos: Path, labels: Labels, task: Task[Any], track: Track, say: Say
 ) -> Iterator[LabelledSet]:
     """The photos that have a usable label. Their features are cached until the block ends."""
-    if labels.boxes and task.has_masks:
-        raise UserError("Boxes do not outline a wound. Give --masks, or add --task dfu.")
-    paths = find_photos(photos, outside=labels.masks)
-    readers, found = labels.find(list(paths), task), LabelledSet({}, [], {}, {})
+    labelled, found = labels.find(photos, task.has_masks, track), LabelledSet({}, [], {}, {})
+    paths, readers = labelled.photos, labelled.readers
+    say(labelled.reading)
     with tempfile.TemporaryDirectory(prefix="wound-rounds-") as cache:
-        for name in track(list(paths), "Reading photos"):
+        for name in track(list(readers), "Reading photos"):
             try:
-                if name not in readers:
-                    _decode(paths[name])  # A file that cannot be read has the more telling error.
-                    where = labels.masks or labels.boxes or "the class folders"
-                    raise UnreadablePhoto(f"{paths[name]} has no label in {where}.")
                 if (key := content_hash(paths[name])) not in found.examples:
                     photo, size = _open_photo(paths[name], Path(cache, key))
-                    label = partial(_working_label, readers[name], size)
+                    label = partial(_working_label, name, readers[name], size)
                     label()
                     found.examples[key] = Example(photo, label)
                     found.thumbnails.append(thumbnail(photo.pixels()))
                 found.paths[name], found.hashes[name] = paths[name], key
             except UnreadablePhoto as error:
-                warn(f"Skipped: {error}")
+                say(f"Skipped: {error}")
         if not found.examples:
             raise UserError(f"No photo in {photos} has a usable label. See the lines above.")
         yield found
 
 
-def _working_label(read: Reader, size: Size) -> Label:
-    return resize_label(read(size), working_size(size))
+def _working_label(name: str, read: Reader, size: Size) -> Label:
+    if isinstance(label := read(size), PartlyBoxed):
+        fix = "Give its outline, or add --task dfu."
+        raise UnreadablePhoto(f"{name} has a wound that is boxed or named, but not outlined. {fix}")
+    return resize_label(label, working_size(size))

@@ -1,173 +1,234 @@
-"""Labels that exist already: a folder of masks, a COCO file, or class folders."""
+"""Read the labels that a folder of photos already has, and say how they were read."""
 
-import json
-from collections import defaultdict
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import astuple, dataclass
+import os
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import islice
 from pathlib import Path, PurePosixPath
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
-import numpy as np
-from pydantic import BaseModel, FiniteFloat, ValidationError, model_validator
-
-from label_config.labels import Finding, Label
-from label_config.shapes import Box, Size
-from label_config.vocabulary import folder_says_ulcer, names_a_wound, names_health
+from label_config.labels import Label
+from label_config.marks import Mark, Markup, PartlyBoxed, Reading, Sense
+from label_config.rle import ResultError
+from label_config.shapes import Size
+from label_config.vocabulary import UnclearClasses, folder_says_ulcer, wound_classes
+from ml_backend.datasets.formats.entries import Entry, Source
+from ml_backend.datasets.formats.files import FORMATS, read_sources, task_photos
+from ml_backend.datasets.masks import MaskSet
+from ml_backend.datasets.pairs import BRUSH, in_mask_folder, masks_among, names_a_mask, pair_masks
 from ml_backend.errors import UnreadablePhoto, UserError
-from ml_backend.photos.folders import find_masks, folded, match_names, read_mask_for
-from ml_backend.tasks import Task
+from ml_backend.photos.folders import (
+    LABEL_SUFFIXES,
+    find_label_files,
+    find_photos,
+    is_in_export,
+)
+from ml_backend.photos.names import match_names
+from ml_backend.progress import Track, silently, some_of
 
-Reader: TypeAlias = Callable[[Size], Label]
+Reader: TypeAlias = Callable[[Size], Label | PartlyBoxed]
 """Gives one photo's label, at the size of its upright original."""
 
 
-class _Record(BaseModel, coerce_numbers_to_str=True):
-    """A record whose ids are text, since tools write the same one as 1 and as "1"."""
+@dataclass(frozen=True)
+class Labelled:
+    photos: dict[str, Path]
+    readers: dict[str, Reader] = field(default_factory=dict)
+    """For each photo that has a label."""
+    dropped: Collection[str] = ()
+    """The photos that have marks, but none of the wound's classes."""
+    reading: str = ""
+    """How the labels were read, for the user."""
 
 
-class _Image(_Record):
-    id: str
-    file_name: str
-    width: int | None = None
-    height: int | None = None
-    diagnosis: str | None = None
-
-
-class _Annotation(_Record):
-    image_id: str
-    category_id: str | None = None
-    bbox: tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat]
-
-    @model_validator(mode="before")
-    @classmethod
-    def _box_the_polygons(cls, given: Any) -> Any:
-        with suppress(AttributeError, KeyError, TypeError, ValueError):  # Reported as no bbox.
-            if not given.get("bbox"):
-                points = np.concatenate(given["segmentation"]).reshape(-1, 2)
-                return given | {"bbox": [*points.min(0).tolist(), *np.ptp(points, 0).tolist()]}
-        return given
-
-
-class _Category(_Record):
-    id: str
-    name: str
-
-
-class _Coco(_Record):
-    images: list[_Image]
-    annotations: list[_Annotation]
-    categories: list[_Category] = []
+@dataclass(frozen=True)
+class _Matched:
+    source: Source
+    photos: dict[str, Path]
+    entries: dict[int, str]
+    """The photo of each of the source's entries that has one."""
+    named: Sequence[str]
+    note: str = ""
 
 
 @dataclass(frozen=True)
 class Labels:
-    """Where the labels of a folder of photos are."""
+    """Where the labels of a folder of photos are, and what the user has said about them."""
 
     masks: Path | None = None
     boxes: Path | None = None
+    """Both take any format. They differ in which they prefer, where a folder has several."""
+    named: Sequence[str] = ()
+    unmarked_is_healthy: bool = False
 
-    def find(self, names: Sequence[str], task: Task[Any]) -> dict[str, Reader]:
-        """A reader for each named photo that has a label. Boxes give findings, for either task."""
+    def find(self, folder: Path, outlined: bool, track: Track = silently) -> Labelled:
+        """The photos in a folder, and their labels: masks if `outlined`, and else findings."""
         if self.masks and self.boxes:
             raise UserError("Give --masks or --boxes, not both.")
-        if self.boxes:
-            return _from_coco(names, self.boxes)
-        if self.masks:
-            masks = find_masks(names, self.masks)
-            return {name: partial(_from_mask, task, path) for name, path in masks.items()}
+        place = self.masks or self.boxes
+        try:
+            photos = find_photos(folder, outside=place)
+            found = self._in_files(place, photos, track) if place else None
+            if found is None:
+                found = _in_class_folders(photos, folder, place, outlined)
+            return self._read(found, outlined)
+        except UnclearClasses as error:
+            raise UserError(f"{place or folder} is unclear: {error}.") from error
+
+    def _in_files(self, place: Path, photos: dict[str, Path], track: Track) -> _Matched | None:
+        files = find_label_files(place)
+        pictures = {n: p for n, p in files.items() if p.suffix.lower() not in LABEL_SUFFIXES}
+        own = {path.resolve(): name for name, path in photos.items()}
+        both = {n: own[real] for n, path in pictures.items() if (real := path.resolve()) in own}
+        beside = masks_among(both)
+        masks = {n: path for n, path in pictures.items() if n in beside or n not in both}
+
+        def less(these: Collection[str]) -> dict[str, Path]:
+            taken = {both[name] for name in these}
+            return {name: path for name, path in photos.items() if name not in taken}
+
+        as_masks = self._match_masks(place, masks, less(beside)) if masks else None
+        if as_masks and as_masks.entries and self.masks:
+            return self._survey(as_masks, place, track)
+        paired = {as_masks.source.entries[n].file for n in as_masks.entries} if as_masks else set()
+        rest = less([name for name in beside if in_mask_folder(name) or masks[name] in paired])
+        unmatched = [as_masks] if as_masks else []
+        for source in read_sources(files, is_in_export(place)):
+            entries = match_names([entry.photo for entry in source.entries], rest)
+            unmatched.append(_Matched(source, rest, entries, self.named))
+            if entries:
+                return unmatched[-1]
+        if as_masks and as_masks.entries:
+            return self._survey(as_masks, place, track)
+        if unmatched:
+            raise _no_match(place, unmatched[-1], next(iter(photos)))
+        return None
+
+    def _match_masks(self, place: Path, masks: dict[str, Path], photos: dict[str, Path]) -> _Matched:
+        """Pair masks with photos. Each entry has one mark, named for the kind of mask that it is."""
+        brushed = any(BRUSH.fullmatch(path.stem) for path in masks.values())
+        pairs = pair_masks(masks, photos, task_photos(place) if brushed else {}, self.named)
+        entries = [
+            Entry(pair.photo, Markup([Mark(pair.kind)]), path)
+            if (pair := pairs.get(name))
+            else Entry("", Markup(), path)
+            for name, path in masks.items()
+        ]
+        matched = match_names([entry.photo for entry in entries], photos)
+        return _Matched(Source("masks", entries), photos, matched, self.named)
+
+    def _survey(self, found: _Matched, place: Path, track: Track) -> _Matched:
+        """Choose among the kinds of mask, then read the colours of the chosen ones."""
+        entries = list(found.source.entries)
+        kinds = {number: entries[number].markup.marks[0].name for number in found.entries}
+        known = {kind.casefold() for kind in kinds.values()}
+        kept = wound_classes(set(kinds.values()), [n for n in self.named if n.casefold() in known])
+        chosen = [number for number, kind in kinds.items() if kind in kept]
+        colours = [name for name in self.named if name.casefold() not in known]
+        masks = MaskSet([entries[n].file for n in chosen], colours, is_in_export(place), track)
+        for number in chosen:
+            entries[number] = replace(entries[number], markup=masks.markup(entries[number].file))
+        note, masked = masks.describe(), {found.entries[number] for number in chosen}
+        if others := sorted(set(kinds.values()) - kept):
+            note += f" Files kept: {', '.join(sorted(kept))}. Dropped: {', '.join(others)}."
+        for number in kinds.keys() - chosen:
+            blank = Markup(complete=found.entries[number] in masked)
+            entries[number] = replace(entries[number], markup=blank)
+        source = Source("masks", entries, masks.named)
+        return replace(found, source=source, named=masks.named, note=f" {note}")
+
+    def _read(self, found: _Matched, outlined: bool) -> Labelled:
+        source, markups, files = found.source, dict[str, Markup](), dict[str, Path]()
+        for number, name in found.entries.items():
+            entry = source.entries[number]
+            markups[name] = markups[name] + entry.markup if name in markups else entry.markup
+            files[name] = entry.file
+        used = {mark.name for markup in markups.values() for mark in markup.marks}
+        kept = wound_classes(used, found.named, source.classes)
+        reading = Reading(kept, outlined, self.unmarked_is_healthy)
+        if self.unmarked_is_healthy and not source.lists_photos:  # Such tools write no empty file.
+            markups = dict.fromkeys(found.photos, Markup()) | markups
+        senses = {name: reading.sense(markup) for name, markup in markups.items()}
         readers: dict[str, Reader] = {
-            name: partial(Finding, ulcer=kinds.pop())
-            for name in names
-            if len(kinds := _classes(name)) == 1
+            name: partial(_label, reading, markups[name], name, files.get(name))
+            for name, sense in senses.items()
+            if sense.labelled
         }
-        if readers and not task.has_masks:
-            return readers
+        lines = [f"Read as {source.format}.{found.note}"]
+        lines.append(reading.describe(used, Counter(senses.values())))
+        if absent := [name for name in found.photos if name not in markups]:
+            lines.append(f"Photos that the labels do not mention: {some_of(absent)}.")
+        if strays := _strays(found):
+            lines.append(f"Labels that match no photo, or could mean several: {some_of(strays)}.")
+        dropped = [name for name, sense in senses.items() if sense == Sense.DROPPED]
+        return Labelled(found.photos, readers, dropped, "\n".join(lines))
+
+
+def without_labels(folder: Path, outlined: bool) -> Labelled:
+    """The photos in a folder, and a word on any labels that seem to lie among them."""
+    photos, hint = find_photos(folder), ""
+    beside = (p.with_suffix(suffix) for p in photos.values() for suffix in LABEL_SUFFIXES)
+    if not outlined and _folder_diagnoses(photos):
+        hint = (
+            "The folders' diagnoses are not used, since they would finish photos that have no box. "
+            f"To use them, add --boxes {folder}"
+        )
+    elif any(map(names_a_mask, photos)) or _hold_labels(beside):
+        hint = f"Some files look like labels, and are not read as such. If so, add --masks {folder}"
+    return Labelled(photos, reading=hint)
+
+
+def _hold_labels(paths: Iterable[Path]) -> bool:
+    """Whether one of the first few that are files has a format that is read."""
+    files = {path.name: path for path in islice(filter(os.path.isfile, paths), 3)}
+    try:
+        return any(read_sources(files, ours=False))
+    except UserError:
+        return False
+
+
+def _folder_diagnoses(names: Collection[str]) -> dict[str, bool]:
+    """What each photo's folders call it, where they agree: true for ulcer, false for healthy."""
+    said = {n: set(map(folder_says_ulcer, PurePosixPath(n).parent.parts)) - {None} for n in names}
+    return {name: bool(kinds.pop()) for name, kinds in said.items() if len(kinds) == 1}
+
+
+def _in_class_folders(
+    photos: Mapping[str, Path], folder: Path, place: Path | None, outlined: bool
+) -> _Matched:
+    diagnoses = _folder_diagnoses(photos)
+    if place and (place.resolve() != folder.resolve() or outlined or not diagnoses):
+        raise UserError(f"{place} holds no labels. Give masks, or {FORMATS}.")
+    if outlined or not diagnoses:
         raise UserError(
-            "The photos need labels. Give --masks DIR or, with --task dfu, --boxes COCO.json "
+            "The photos need labels. Give --masks DIR or, with --task dfu, --boxes FILE "
             "or a folder with the subfolders ulcer and healthy."
         )
+    entries = [Entry(n, Markup(diagnoses=frozenset([u])), folder) for n, u in diagnoses.items()]
+    source = Source("class folders", entries, lists_photos=True)
+    return _Matched(source, dict(photos), dict(enumerate(diagnoses)), ())
 
 
-def _classes(name: str) -> set[bool]:
-    """What a photo's folders call it: true for ulcer, and false for healthy."""
-    said = map(folder_says_ulcer, PurePosixPath(name).parent.parts)
-    return {ulcer for ulcer in said if ulcer is not None}
+def _strays(found: _Matched) -> list[str]:
+    entries = (each for n, each in enumerate(found.source.entries) if n not in found.entries)
+    return [each.photo if found.source.lists_photos else str(each.file) for each in entries]
 
 
-def _from_mask(task: Task[Any], path: Path, size: Size) -> Any:
-    return task.adopt(read_mask_for(path, size))
+def _no_match(place: Path, found: _Matched, photo: str) -> UserError:
+    strays, fix = _strays(found), "Names, and any folders that both have, must agree."
+    if strays and BRUSH.fullmatch(Path(strays[0]).stem):
+        fix = "These name tasks, so put the project's JSON export beside them."
+    have = f"it has {some_of(strays) or 'no entry'}, and a photo is {photo}"
+    return UserError(f"Nothing in {place} matches a photo: {have}. {fix}")
 
 
-def _from_coco(names: Sequence[str], path: Path) -> dict[str, Reader]:
-    coco = _read_coco(path)
-    wanted, boxes = _wound_categories(path, coco), defaultdict(list)
-    for each in coco.annotations:
-        if each.category_id in wanted:
-            boxes[each.image_id].append(Box(*each.bbox))
-    entries = defaultdict(list)
-    for index, name in match_names([image.file_name for image in coco.images], names).items():
-        entries[name].append(coco.images[index])
-    if not entries:
-        raise UserError(f"No file_name in {path} matches a photo, such as {names[0]}.")
-    return {
-        name: partial(_coco_finding, path, images, [b for each in images for b in boxes[each.id]])
-        for name, images in entries.items()
-    }
-
-
-def _read_coco(path: Path) -> _Coco:
-    def refusal(cause: object) -> UserError:
-        return UserError(f"{path} is not a COCO file ({cause}). Export it again.")
-
+def _label(
+    reading: Reading, markup: Markup, name: str, file: Path | None, size: Size
+) -> Label | PartlyBoxed:
     try:
-        coco = _Coco.model_validate(json.loads(path.read_bytes()))
-    except OSError as error:
-        raise UserError(f"{path} cannot be read ({error.strerror}). Check the path.") from error
-    except ValidationError as error:
-        first = error.errors()[0]
-        where = ".".join(map(str, first["loc"]))
-        raise refusal(f"{where}: {first['msg']}" if where else "it is not an object") from error
-    except (ValueError, RecursionError) as error:
-        raise refusal(error) from error
-    files: dict[str, str] = {}
-    for image in coco.images:
-        if files.setdefault(image.id, image.file_name) != image.file_name:
-            raise refusal(f"{files[image.id]} and {image.file_name} share the id {image.id}")
-    if strays := {each.image_id for each in coco.annotations} - files.keys():
-        raise refusal(f"an annotation has the image_id {min(strays)}, and no image does")
-    listed = {None, *(category.id for category in coco.categories)}
-    if coco.categories and (unlisted := {each.category_id for each in coco.annotations} - listed):
-        raise refusal(f"an annotation has the category_id {unlisted.pop()}, and no category does")
-    return coco
-
-
-def _wound_categories(path: Path, coco: _Coco) -> set[str | None]:
-    """The categories named as wounds or, failing any, the only one that is not healthy."""
-    named = {None: "ulcer"} | {category.id: category.name for category in coco.categories}
-    used = {a.category_id: named.get(a.category_id, str(a.category_id)) for a in coco.annotations}
-    if wounds := {kind for kind, name in used.items() if names_a_wound(name)}:
-        return wounds
-    others = {kind for kind, name in used.items() if not names_health(name)}
-    if len(others) > 1:
-        listed = ", ".join(used.values())
-        raise UserError(f"{path} has several categories ({listed}). Name the right one ulcer.")
-    return others
-
-
-def _coco_finding(path: Path, images: list[_Image], boxes: list[Box], size: Size) -> Finding:
-    """One photo's finding, from all its `images`: some tools write one for each annotator."""
-    name, diagnoses = images[0].file_name, {folded(each.diagnosis or "") for each in images}
-    for image in images:
-        if (stated := (image.width or size[0], image.height or size[1])) != size:
-            sizes = "{}x{}, but the photo, upright, is {}x{}".format(*stated, *size)
-            raise UnreadablePhoto(f"{path} gives {name} as {sizes}. Correct the file.")
-    for box in boxes:
-        if max(astuple(box)) <= 1 or not Finding.of(size, True, [box]).boxes:
-            fix = "Give x, y, width and height in pixels, on the photo."
-            raise UnreadablePhoto(f"{path} gives {name} the box {list(astuple(box))}. {fix}")
-    ulcer = bool(boxes) or "ulcer" in diagnoses
-    if ulcer and "healthy" in diagnoses:
-        raise UnreadablePhoto(f"{path} calls {name} healthy but gives it an ulcer. Remove one.")
-    return Finding.of(size, ulcer, boxes)
+        return reading.label(markup, size)
+    except ResultError as error:
+        cause = str(error).removesuffix(".")
+        raise UnreadablePhoto(f"The label of {name} in {file} is not used: {cause}.") from error

@@ -1,6 +1,8 @@
 """What frozen encoders share: their input, and a compact cache of their output."""
 
+import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import torch
@@ -27,11 +29,17 @@ def quantise(features: Tensor) -> tuple[Tensor, Tensor]:
 def cached(
     folder: Path | None, name: str, make: Callable[[], dict[str, Tensor]]
 ) -> dict[str, Tensor]:
+    """The tensors from the photo's cache. A checksum ends the file, so damage is made anew."""
     if folder is None:
         return make()
-    try:
-        return load((folder / name).read_bytes())
-    except (FileNotFoundError, SafetensorError):
-        tensors = make()
-    write_atomically(folder / name, save(tensors), durable=False)
+    with suppress(FileNotFoundError, SafetensorError):
+        content = (folder / name).read_bytes()
+        if content[-4:] == _checksum(body := content[:-4]):
+            return load(body)
+    body = save(tensors := make())
+    write_atomically(folder / name, body + _checksum(body), durable=False)
     return tensors
+
+
+def _checksum(content: bytes) -> bytes:
+    return zlib.crc32(content).to_bytes(4)

@@ -1,7 +1,8 @@
-"""Decode photos as upright 8-bit sRGB, and masks as booleans."""
+"""Decode photos as upright 8-bit sRGB, and encode photos and masks."""
 
 import hashlib
 import io
+import stat
 import struct
 import warnings
 from collections.abc import Callable, Iterator
@@ -120,21 +121,18 @@ def read_photo(path: Path, *, full_size: bool = False) -> tuple[Pixels, Size]:
     return pixels, size[::-1] if orientation > 4 else size
 
 
-def read_mask(path: Path) -> Mask:
-    """A mask saved as 0/1, 0/255, RGB, palette or on a transparent ground."""
+def read_upright(path: Path) -> tuple[Image.Image, bool]:
+    """A picture in the mode that it was saved in, and whether its format may have altered it."""
     with _open(path) as stored:
         orientation = _orientation(stored)
-        image = stored.transpose(UPRIGHT[orientation]) if orientation else stored
-        if image.mode.startswith("I") or image.mode in ("1", "L"):
-            values = np.asarray(image)
-        else:
-            rgba = np.asarray(image.convert("RGBA"))
-            values = rgba[..., 3] if rgba[..., 3].min() < 128 else rgba[..., :3].max(2)
-            if image.mode == "P" and values.min() > 15:  # No black, so entry 0 is the ground.
-                return np.asarray(image) > 0
-    # Values up to 15 are class numbers. Larger ones are brightness, which fades at an edge.
-    peak = int(values.max())
-    return np.asarray(values > (peak // 2 if peak > 15 else 0))
+        lossy = stored.format not in ("PNG", "BMP", "TIFF")
+        lossy |= "jpeg" in stored.info.get("compression", "") if stored.format == "TIFF" else False
+        return stored.transpose(UPRIGHT[orientation]) if orientation else stored, lossy
+
+
+def read_mask(path: Path) -> Mask:
+    """A mask as `encode_mask` writes it."""
+    return np.asarray(read_upright(path)[0].convert("L")) > 127
 
 
 def encode_jpeg(pixels: Pixels, quality: int = 95) -> bytes:
@@ -214,6 +212,8 @@ def _open(path: Path) -> Iterator[ImageFile]:
 @contextmanager
 def _naming(path: Path) -> Iterator[None]:
     try:
+        if not path.is_dir() and not stat.S_ISREG(path.stat().st_mode):  # Opening it may hang.
+            raise UnreadablePhoto(f"{path} is a pipe or a device, not a file. Remove it.")
         yield
     except Image.DecompressionBombError as error:
         limit = f"over the limit of {MAX_PIXELS // 10**6} megapixels"

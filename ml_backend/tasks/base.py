@@ -63,10 +63,6 @@ class Task(ABC, Generic[L]):
         """The brush regions with which the editor shows a label."""
 
     @abstractmethod
-    def adopt(self, label: Label) -> L | None:
-        """A label from elsewhere as one of this task's. None for boxes that need outlines."""
-
-    @abstractmethod
     def same(self, first: L, second: L) -> bool:
         """Whether two labels of one size are equal."""
 

@@ -42,9 +42,6 @@ class DfuTask(Task[Finding]):
     def wounds(self, label: Finding) -> list[Wound]:
         return []
 
-    def adopt(self, label: Label) -> Finding:
-        return label if isinstance(label, Finding) else Finding.of_mask(label)
-
     def same(self, first: Finding, second: Finding) -> bool:
         return first == second
 

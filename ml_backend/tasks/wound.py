@@ -49,9 +49,6 @@ class WoundTask(Task[Mask]):
     def wounds(self, label: Mask) -> list[Wound]:
         return split_wounds(label)
 
-    def adopt(self, label: Label) -> Mask | None:
-        return None if isinstance(label, Finding) and label.ulcer else as_mask(label)
-
     def same(self, first: Mask, second: Mask) -> bool:
         return np.array_equal(first, second)
 

@@ -7,6 +7,7 @@ from label_config.labels import resize_label
 from label_config.layout import Layout, LayoutError
 from label_config.results import stamp, write_label
 from label_config.shapes import Size, size_of
+from label_config.vocabulary import UnclearClasses
 from ml_backend.errors import UserError
 from ml_backend.photos.pictures import Photo, content_hash, read_photo
 from ml_backend.predictor import Json, TaskPhoto
@@ -42,8 +43,8 @@ class PhotoFinder:
         adopted = {str(n): each for n, each in self._ledger.settings().adopted.items()}
         source = adopted.get(str(task.get("project")))
         try:
-            layout = Layout.parse(config, source.labels if source else ())
-        except LayoutError as error:
+            layout = Layout.parse(config).for_wounds(source.labels if source else ())
+        except (LayoutError, UnclearClasses) as error:
             raise UserError(f"its project cannot be used: {error}.") from error
         photo, size = self._photo_at(address_in(task, layout.field))
         return TaskPhoto(

@@ -12,6 +12,8 @@ from round_manager.cli.options import (
     WORKSPACE,
     Base,
     Boxes,
+    Classes,
+    Unmarked,
     Epochs,
     Json,
     Masks,
@@ -65,6 +67,8 @@ def train(
     out: Out,
     masks: Masks = None,
     boxes: Boxes = None,
+    label: Classes = None,
+    unmarked: Unmarked = False,
     sheet: Sheet = None,
     task: TaskOption = None,
     base: Base = None,
@@ -93,8 +97,9 @@ def train(
     if onnx:
         require_unet(model)
     training = Training(recipe or Recipe.FAST, seed, epochs, say=warn)
-    with labelled_set(photos, Labels(masks, boxes), chosen, on_terminal, warn) as found:
-        details = read_sheet(sheet, list(found.paths), warn) if sheet else {}
+    labels = Labels(masks, boxes, label or (), unmarked)
+    with labelled_set(photos, labels, chosen, on_terminal, warn) as found:
+        details = read_sheet(sheet, found.paths, warn) if sheet else {}
         patients = {found.hashes[name]: each.patient for name, each in details.items()}
         card = train_set(chosen, model, card, found, patients, out, training, on_terminal)
     if onnx:
@@ -109,6 +114,8 @@ def evaluate(
     photos: Photos,
     masks: Masks = None,
     boxes: Boxes = None,
+    label: Classes = None,
+    unmarked: Unmarked = False,
     model: ModelName = None,
     task: TaskOption = None,
     as_json: Json = False,
@@ -123,7 +130,8 @@ def evaluate(
     from ml_backend.trainer import score
 
     folder, chosen = _chosen_model(model, task, root)
-    with labelled_set(photos, Labels(masks, boxes), chosen, on_terminal, warn) as found:
+    labels = Labels(masks, boxes, label or (), unmarked)
+    with labelled_set(photos, labels, chosen, on_terminal, warn) as found:
         scores = score(
             chosen, load_model(folder, chosen), list(found.examples.values()), on_terminal
         )

@@ -24,9 +24,21 @@ WorkspaceOption = Annotated[
 Photos = Annotated[Path, typer.Argument(help="A folder of photos, searched with its subfolders.")]
 PhotoName = Annotated[str, typer.Argument(help="The photo's name, as on the review screen.")]
 Masks = Annotated[
-    Path | None, typer.Option(help="A folder with the mask a/1.png for each photo a/1.jpg.")
+    Path | None,
+    typer.Option(help="The labels: a folder of masks, or any file or folder that --boxes takes."),
 ]
-Boxes = Annotated[Path | None, typer.Option(help="A COCO file with the boxes on each photo.")]
+Boxes = Annotated[
+    Path | None,
+    typer.Option(help="The labels: COCO, YOLO, VOC, LabelMe or Label Studio's JSON."),
+]
+Classes = Annotated[
+    list[str] | None,
+    typer.Option("--label", help="A class, number or colour that is the wound. Repeatable."),
+]
+Unmarked = Annotated[
+    bool,
+    typer.Option("--unmarked-is-healthy", help="Take a photo with no box or outline as healthy."),
+]
 Sheet = Annotated[
     Path | None,
     typer.Option(

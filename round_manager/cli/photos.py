@@ -11,6 +11,8 @@ from ml_backend.progress import on_terminal
 from round_manager.cli.options import (
     WORKSPACE,
     Boxes,
+    Classes,
+    Unmarked,
     Masks,
     PhotoName,
     Photos,
@@ -31,16 +33,20 @@ def add(
     photos: Photos,
     masks: Masks = None,
     boxes: Boxes = None,
+    label: Classes = None,
+    unmarked: Unmarked = False,
     sheet: Sheet = None,
     task: TaskOption = None,
     again: Annotated[
         bool, typer.Option("--again", help="Also take photos that were removed with a patient.")
     ] = False,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Also replace labels that a reviewer has accepted.")
+    ] = False,
     root: WorkspaceOption = WORKSPACE,
 ) -> None:
     """Add photos to the open round, with any labels that they have. Creates the workspace."""
-    from ml_backend.datasets.sources import Labels
-    from ml_backend.photos.folders import find_photos
+    from ml_backend.datasets.sources import Labels, without_labels
     from ml_backend.photos.pictures import content_hash
     from ml_backend.tasks import TASKS
     from round_manager.rounds.steps import fill_round
@@ -48,21 +54,31 @@ def add(
     from round_manager.studio.access import bind
     from round_manager.workspace.creation import create_workspace, require_settings
     from round_manager.workspace.folder import Workspace
+    from round_manager.workspace.imports import Importer
     from round_manager.workspace.intake import add_photos
 
-    found, known = find_photos(photos, outside=masks), Workspace.exists(root)
-    if known:
+    if (label or unmarked or replace) and not (masks or boxes):
+        raise UserError("That option is about labels. Say where they are, with --masks or --boxes.")
+    if known := Workspace.exists(root):
         require_settings(workspace := Workspace(root), None, task=task)
     task = workspace.task.name if known else task or TaskName.WOUND
-    labels = Labels(masks, boxes).find(list(found), TASKS[task]) if masks or boxes else {}
-    details = read_sheet(sheet, list(found), warn) if sheet else {}
+    labels, outlined = Labels(masks, boxes, label or (), unmarked), TASKS[task].has_masks
+    if masks or boxes:
+        found = labels.find(photos, outlined, on_terminal)
+    else:
+        found = without_labels(photos, outlined)
+    details = read_sheet(sheet, found.photos, warn) if sheet else {}
+    if found.reading:
+        say(found.reading)
     if not known:
         workspace = create_workspace(root, task=task)
     server = bind(workspace)
-    for path in found.values() if again else ():
+    for path in found.photos.values() if again else ():
         with suppress(UnreadablePhoto):
             workspace.ledger.allow_again(content_hash(path))
-    intake = add_photos(workspace, found, labels, on_terminal, warn, details)
+    importer = Importer(workspace, found.readers, warn, found.dropped, replace)
+    intake = add_photos(workspace, found.photos, on_terminal, warn, details, importer)
+    importer.report()
     if not intake.added + intake.known:
         raise UserError("None of the photos could be added. See the lines above.")
     if workspace.locks.is_held("up") or server:

@@ -12,6 +12,8 @@ from round_manager.cli.options import (
     WORKSPACE,
     Base,
     Boxes,
+    Classes,
+    Unmarked,
     Epochs,
     Json,
     Masks,
@@ -94,6 +96,8 @@ def simulate(
     photos: Photos,
     masks: Masks = None,
     boxes: Boxes = None,
+    label: Classes = None,
+    unmarked: Unmarked = False,
     task: TaskOption = None,
     passes: Annotated[int, typer.Option(min=1, max=50, help="Passes of review.")] = 3,
     accept_only: Annotated[bool, typer.Option("--accept-only", help="Never draw a box.")] = False,
@@ -121,7 +125,8 @@ def simulate(
     root = root or next(unused)
     require_unused(root)
     _, chosen = find_base(base, recipe, task)
-    with labelled_set(photos, Labels(masks, boxes), chosen, on_terminal, warn) as references:
+    labels = Labels(masks, boxes, label or (), unmarked)
+    with labelled_set(photos, labels, chosen, on_terminal, warn) as references:
         workspace = create_workspace(root, base, task=task, recipe=recipe, epochs=epochs, seed=seed)
         simulation = Simulation(workspace, references, accept_only)
         results = list(simulation.run(passes, on_terminal, warn))

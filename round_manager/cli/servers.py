@@ -15,6 +15,8 @@ from ml_backend.progress import on_terminal
 from round_manager.cli.options import (
     WORKSPACE,
     Base,
+    Classes,
+    Unmarked,
     Epochs,
     RecipeOption,
     TaskOption,
@@ -131,10 +133,8 @@ def serve(
     project: Annotated[
         int | None, typer.Option(help="Adopt this project's photos and labels.")
     ] = None,
-    label: Annotated[
-        list[str] | None,
-        typer.Option(help="A label of that project that means a wound. Repeatable."),
-    ] = None,
+    label: Classes = None,
+    unmarked: Unmarked = False,
     task: TaskOption = None,
     base: Base = None,
     recipe: RecipeOption = None,
@@ -175,8 +175,8 @@ def serve(
             warn_once = cache(warn)  # The first sync goes over the last seconds' tasks again.
             if project is not None:
                 with workspace.locks.hold("sync"):
-                    adopt(workspace, server, project, label or [])
-                    gather(workspace, server, project, warn_once, on_terminal)
+                    adopt(workspace, server, project, label or [], unmarked)
+                    say(gather(workspace, server, project, warn_once, on_terminal))
             service = Service(workspace, None, say, warn_once)
 
             def announce() -> None:

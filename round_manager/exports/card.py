@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from round_manager.exports.entries import Entry
 from round_manager.exports.splits import PARTS, Split
 from round_manager.exports.writer import Writer
 from round_manager.workspace.folder import Workspace
@@ -49,7 +50,8 @@ def data_card(
         rows = ((part, f"{split.percent.get(part, 0)}%", sizes[part]) for part in PARTS)
         blocks += [
             "## Split",
-            f"Seed {split.seed}. A patient's photos, and near-duplicates, are in one part. "
+            f"Seed {split.seed}. Near-duplicates, and copies that are named as augmented, are in "
+            f"one part. {patient_claim(entries)} "
             "The models below may have been trained on any part, so do not test them on it.",
             _table(("Part", "Asked for", "Photos"), rows),
         ]
@@ -76,6 +78,16 @@ def data_card(
         "Faces, tattoos and labels in the photos themselves are not hidden.",
     ]
     return "\n\n".join(blocks) + "\n"
+
+
+def patient_claim(entries: Sequence[Entry]) -> str:
+    """What a split can say of patients: only a sheet tells whose a photo is."""
+    if not (nameless := sum(not entry.details.patient for entry in entries)):
+        return "Each patient is in one part."
+    fix = "one patient may be in several parts. To prevent that, name them with 'add --sheet'."
+    if nameless == len(entries):
+        return f"No patients are named, so {fix}"
+    return f"{nameless} of the {len(entries)} photos have no patient, so {fix}"
 
 
 def _table(head: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -12,13 +12,16 @@ from ml_backend.files import new_folder
 from ml_backend.progress import Say, Track
 from ml_backend.threads import in_parallel
 from round_manager.exports import coco, csv, png, voc, yolo
-from round_manager.exports.card import data_card
+from round_manager.exports.card import data_card, patient_claim
 from round_manager.exports.entries import Entry, disguised, divided, finished_entries
 from round_manager.exports.formats import Format
 from round_manager.exports.photos import write_photo
 from round_manager.exports.splits import Split
 from round_manager.exports.writer import Writer
+from round_manager.workspace.drafts import drafting
 from round_manager.workspace.folder import Workspace
+from round_manager.workspace.lookup import photo_with_id
+from round_manager.workspace.photo_files import DamagedPhoto
 from round_manager.workspace.pseudonyms import Pseudonyms
 
 FORMAT = 1
@@ -48,7 +51,7 @@ def export(
     entries, notes = _fitting(entries, form)
     if split:
         notes += _empty_parts(entries, split)
-    with new_folder(out) as draft:
+    with drafting(workspace, out), new_folder(out) as draft:
         if pseudonymous:
             entries = disguised(entries, pseudonyms := Pseudonyms(workspace))
             pseudonyms.write_key()
@@ -65,6 +68,8 @@ def export(
         regions = [len(record["boxes"]) for record in records]
         card = data_card(workspace, writer, regions, split, pseudonymous, notes)
         writer.write("DATA_CARD.md", card.encode())
+    if split and not all(entry.details.patient for entry in entries):
+        notes.append(patient_claim(entries))
     for note in notes:
         warn(note)
     return len(records)
@@ -74,6 +79,8 @@ def _write(workspace: Workspace, writer: Writer, entry: Entry) -> dict[str, Any]
     """Write one photo's files. Returns its record."""
     label = resize_label(workspace.ledger.label(entry.label), entry.size)
     regions, path = regions_of(label), writer.photo_path(entry)
+    if not workspace.has_original(entry.photo):
+        raise DamagedPhoto(photo_with_id(workspace.ledger, entry.photo).name)
     write_photo(workspace.original(entry.photo), writer.folder / path)
     return {
         "photo": path,

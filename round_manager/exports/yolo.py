@@ -5,14 +5,13 @@ from pathlib import PurePosixPath
 
 from label_config.labels import Label
 from label_config.shapes import Box, Mask, Region, Size
+from ml_backend.datasets.formats.yolo import INSET
 from round_manager.exports.entries import Entry
 from round_manager.exports.geometry import polygon
 from round_manager.exports.names import flat_names
 from round_manager.exports.splits import TEST, TRAIN, VALIDATION
 from round_manager.exports.writer import Writer
 
-INSET = 0.25
-"""Places a vertex so that readers that round and readers that truncate find the same pixel."""
 
 
 class Yolo(Writer):

@@ -8,7 +8,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from ml_backend.errors import UserError
-from ml_backend.files import write_atomically
+from ml_backend.files import read_record, write_atomically
 from ml_backend.progress import Say
 from round_manager.jobs.activity import current_activity
 from round_manager.jobs.queue import ROUND, open_queue
@@ -28,8 +28,7 @@ class Request(BaseModel):
 
     @classmethod
     def read(cls, workspace: Workspace) -> "Request | None":
-        path = workspace.root / FILE
-        return cls.model_validate_json(path.read_bytes()) if path.exists() else None
+        return read_record(workspace.root / FILE, cls, "Delete it, and run 'next' again.")
 
     def write(self, workspace: Workspace) -> None:
         write_atomically(workspace.root / FILE, self.model_dump_json().encode())

@@ -72,7 +72,7 @@ def routes(workspace: Workspace, button: NextButton) -> APIRouter:
         name, complaints = relative_name(name), list[str]()
         with scratch_folder(workspace.root, "upload") as folder:
             (path := folder / "photo").write_bytes(content)
-            intake = add_photos(workspace, {name: path}, {}, silently, complaints.append)
+            intake = add_photos(workspace, {name: path}, silently, complaints.append)
             row = None if complaints else ledger.photo(content_hash(path))
         if not row:
             raise UserError(" ".join(complaints).replace(str(path), name))

@@ -7,12 +7,13 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ml_backend.errors import UserError
-from ml_backend.files import write_atomically
+from ml_backend.files import make_parent, scratch_folder, write_atomically
 from round_manager.report import pictures
 from round_manager.report.effort import efforts
 from round_manager.report.healing import courses
 from round_manager.report.progress import first_diagnoses, progress_chart, training_curves
 from round_manager.status.summary import status
+from round_manager.workspace.drafts import drafting
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.history import finished_labels
 from round_manager.workspace.records import SIMULATED, now
@@ -27,7 +28,10 @@ def write_report(workspace: Workspace, out: Path | None = None, *, synced: bool 
     out = out or workspace.root / REPORT
     if os.path.lexists(out) and not _is_report(out):
         raise UserError(f"{out} exists and is not a report. Name a new file with --out.")
-    write_atomically(out, _render(workspace, synced).encode())
+    page, place = _render(workspace, synced).encode(), make_parent(out.resolve())
+    with drafting(workspace, place), scratch_folder(place.parent, place.name) as scratch:
+        write_atomically(scratch / REPORT, page)
+        os.replace(scratch / REPORT, out)
     return out
 
 

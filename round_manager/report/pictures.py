@@ -12,6 +12,7 @@ from label_config.shapes import draw_regions, size_of
 from ml_backend.photos.pictures import Pixels, encode_jpeg, read_photo, resize
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.history import History, Look, State
+from round_manager.workspace.photo_files import DamagedPhoto
 from round_manager.workspace.records import LabelRow
 
 MOST = 12
@@ -64,7 +65,11 @@ def _picture(workspace: Workspace, history: History, refusals: Sequence[Look]) -
 
 
 def small_copy(workspace: Workspace, photo: str) -> Pixels:
-    pixels, (width, height) = read_photo(workspace.review_copy(photo))
+    """The photo, small. One whose files are damaged is a grey square."""
+    try:
+        pixels, (width, height) = read_photo(workspace.whole_review_copy(photo, photo))
+    except DamagedPhoto:
+        return np.full((SIDE, SIDE, 3), 128, np.uint8)
     zoom = SIDE / max(width, height)
     return resize(pixels, (max(1, round(width * zoom)), max(1, round(height * zoom))))
 

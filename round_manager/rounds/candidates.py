@@ -7,6 +7,7 @@ from typing import Any
 from label_config.labels import encode_label
 from ml_backend.models.interface import Model
 from round_manager.workspace.folder import Workspace
+from round_manager.workspace.photo_files import DamagedPhoto
 from round_manager.workspace.records import Kind
 
 
@@ -17,7 +18,8 @@ class Pick:
     photo: str
     label: str | None
     """Encoded. None for the bare photo."""
-    kind: Kind
+    kind: Kind | None
+    """None for a photo whose files are damaged."""
     score: float = 0.0
 
 
@@ -27,6 +29,10 @@ def pick(
     """The first of `most` candidates unlike every rejected label. With none, the bare photo."""
     history = workspace.ledger.history(photo_id)
     rejected = [workspace.working_label(history.photo, label) for label in history.rejected]
+    try:
+        workspace.whole_review_copy(photo_id, history.photo.name)
+    except DamagedPhoto:
+        return Pick(photo_id, None, None)
     for each in islice(model.propose(workspace.photo(history.photo)), most):
         if all(workspace.task.dice(each.label, label) < nearly_same for label in rejected):
             return Pick(photo_id, encode_label(each.label).decode(), Kind.REVIEW, each.score)

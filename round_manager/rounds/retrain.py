@@ -17,6 +17,7 @@ from round_manager.workspace.folder import Workspace
 from round_manager.workspace.history import History, finished_labels
 from round_manager.workspace.lookup import find_groups
 from round_manager.workspace.records import Method, RoundRow, now
+from round_manager.workspace.removal import is_tainted
 
 CLEARLY_WORSE = 0.1
 """A drop in mean Dice. The current model drew many of the masks, so a small drop is normal."""
@@ -36,7 +37,8 @@ def retrain(
     if not finished:
         note = "Nothing is accepted yet, so nothing was trained. Drag a box on a few photos."
         return _following(closing, base, trained_on, note)
-    if trained_on == closing.trained_on:
+    current = base if is_tainted(workspace, closing.model) else closing.model
+    if (trained_on, current) == (closing.trained_on, closing.model):
         note = "Nothing new was accepted, so the model is unchanged."
         return _following(closing, closing.model, trained_on, note)
 
@@ -55,8 +57,8 @@ def retrain(
     start = workspace.models.load(base), workspace.models.card(base)
     fit = fit_from_base(workspace.task, *start, examples, groups, training, track)
     guarded = settings.recipe.guarded and base == settings.base
-    if guarded and (objection := _objection(workspace, fit, closing.model, track)):
-        return _following(closing, closing.model, trained_on, objection)
+    if guarded and (objection := _objection(workspace, fit, current, track)):
+        return _following(closing, current, trained_on, objection)
     card = save_model(fit.model, fit.card, workspace.models.folder, by_version=True)
     return replace(
         _following(closing, card.version, trained_on, fit.note),

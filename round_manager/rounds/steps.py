@@ -10,11 +10,14 @@ from round_manager.jobs.activity import running_round
 from round_manager.rounds.candidates import Pick
 from round_manager.rounds.planner import POLICIES, Policy, plan, retraining_pays
 from round_manager.rounds.retrain import fingerprint, retrain
+from round_manager.workspace.decisions import exclude
+from round_manager.workspace.photo_files import DAMAGED
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.history import History
 from round_manager.workspace.intake import Intake, add_photos
 from round_manager.workspace.ledger import Ledger
 from round_manager.workspace.records import Method, RoundRow, now
+from round_manager.workspace.removal import is_tainted
 
 
 class Screen(Protocol):
@@ -39,7 +42,10 @@ def next_round(
         closing, histories = ledger.current_round(), ledger.histories()
         old_base = ledger.settings().base
         new_base = workspace.models.add(workspace.models.find(base)) if base else old_base
-        if new_base == old_base:
+        if is_tainted(workspace, new_base):
+            fix = "Start from another, such as with 'next --base starter'."
+            raise UserError(f"The base {new_base} has learnt from a patient who was removed. {fix}")
+        if new_base == old_base and not is_tainted(workspace, closing.model):
             _require_progress(histories, closing, old_base)
         opening = retrain(workspace, histories, closing, new_base, track, say)
         _open(workspace, screen, opening, new_base, track, policy)
@@ -56,6 +62,11 @@ def roll_back(workspace: Workspace, screen: Screen, track: Track) -> RoundRow:
         if closing.fallback is None:
             raise UserError("The first model is the current one, so there is none to return to.")
         earlier, note = rounds[closing.fallback], f"Rolled back from {closing.model}."
+        while is_tainted(workspace, earlier.model):
+            if earlier.fallback is None:
+                raise UserError("Every earlier model has learnt from a patient who was removed.")
+            note += f" {earlier.model} is passed over: it has learnt from a removed patient."
+            earlier = rounds[earlier.fallback]
         opening = RoundRow(
             closing.number + 1,
             earlier.model,
@@ -79,7 +90,7 @@ def admit(
     names, size = list(photos), 8
     while names or workspace.ledger.due(workspace.ledger.current_round().number, most=1):
         batch, names = names[:size], names[size:]
-        intake = add_photos(workspace, {name: photos[name] for name in batch}, {}, track, warn)
+        intake = add_photos(workspace, {name: photos[name] for name in batch}, track, warn)
         fill_round(workspace, track, policy, size)
         yield intake
         size = min(size * 3, 500)
@@ -136,6 +147,9 @@ def _store(ledger: Ledger, row: RoundRow, picks: Sequence[Pick]) -> None:
     with ledger.transaction():
         due = set(ledger.due(row.number)) if ledger.current_round() == row else set()
         for each in (each for each in picks if each.photo in due):
+            if each.kind is None:
+                exclude(ledger, each.photo, DAMAGED)
+                continue
             made = Method.AS_PROPOSED, None, row.model
             label = ledger.add_label(each.photo, each.label.encode(), *made) if each.label else None
             ledger.add_proposal(each.photo, each.kind, label, score=each.score, model=row.model)

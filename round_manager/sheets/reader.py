@@ -1,15 +1,16 @@
 """Give each photo its patient, wound, species, date and scale from a clinic's sheet."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from ml_backend.errors import UserError
-from ml_backend.photos.folders import match_names
-from ml_backend.progress import Say
+from ml_backend.photos.names import match_names
+from ml_backend.progress import Say, some_of
 from round_manager.sheets.cells import (
     BadCell,
     date_orders,
@@ -21,7 +22,7 @@ from round_manager.sheets.cells import (
     whole,
 )
 from round_manager.sheets.details import Details
-from round_manager.sheets.tables import Table, read_tables
+from round_manager.sheets.tables import MAX_TITLE_ROWS, Table, read_tables
 
 _ID = "(id|identifier|no|nr|num|number|code|ref)"
 _PHOTO = "(photo|photograph|foto|image|img|picture)s?"
@@ -51,17 +52,17 @@ class _Row:
     """Not called for the rows of other photos, whose mistakes do not matter."""
 
 
-def read_sheet(path: Path, names: Sequence[str], warn: Say) -> dict[str, Details]:
+def read_sheet(path: Path, names: Mapping[str, Path], warn: Say) -> dict[str, Details]:
     """The details of each named photo that has a row in a CSV file or a workbook."""
     tables = read_tables(path, _is_header)
     if not any(table.header for table in tables):
-        wanted = "photo, and patient, wound, species, date or scale"
-        raise UserError(f"{path} has no header row. Head its columns {wanted}.")
+        raise _headless(path, tables)
     rows = [row for table in tables for row in _rows(path, table, warn)]
     matched = match_names([row.photo for row in rows], names)
     if not matched:
-        example = f", such as {names[0]}" if names else ""
-        raise UserError(f"No row of {path} names one photo. Give each photo's path{example}.")
+        have = f"it has {some_of([row.photo for row in rows]) or 'none'}"
+        fix = f"Give each photo's path, such as {next(iter(names), 'a/1.jpg')}; folders must agree."
+        raise UserError(f"No row of {path} names one photo: {have}. {fix}")
     of_photo: dict[str, list[_Row]] = {}
     for index, name in matched.items():
         of_photo.setdefault(name, []).append(rows[index])
@@ -76,9 +77,23 @@ def read_sheet(path: Path, names: Sequence[str], warn: Say) -> dict[str, Details
     return found
 
 
+def _headless(path: Path, tables: Sequence[Table]) -> UserError:
+    """Name the row that is most like a header, and what it lacks."""
+    rows = [row for table in tables for row in islice(table.rows.values(), MAX_TITLE_ROWS + 1)]
+    header = max(rows, key=lambda row: (len(_fields(row)), sum(map(bool, row))), default=[])
+    found = ", ".join(repr(title[:40]) for title in header[:20] if title) or "none"
+    lacking = "patient, wound, species, date or scale"
+    if "photo" not in _fields(header):
+        lacking = "photo, with the file names" + ("" if _fields(header) else f", and one {lacking}")
+    return UserError(f"{path} has the headers {found}. It needs a column headed {lacking}.")
+
+
+def _fields(row: Sequence[str]) -> set[str]:
+    return {meaning[0] for title in row if (meaning := _meaning(title))}
+
+
 def _is_header(row: Sequence[str]) -> bool:
-    fields = {meaning[0] for title in row if (meaning := _meaning(title))}
-    return "photo" in fields and len(fields) > 1
+    return "photo" in (fields := _fields(row)) and len(fields) > 1
 
 
 def _meaning(title: str) -> tuple[str, int] | None:
@@ -161,5 +176,4 @@ def _agreed(path: Path, name: str, rows: list[_Row]) -> Details:
 
 def _summarise(warn: Say, what: str, items: Sequence[str]) -> None:
     if items:
-        more = f" and {len(items) - 5} more" if len(items) > 5 else ""
-        warn(f"{what}: {', '.join(items[:5])}{more}.")
+        warn(f"{what}: {some_of(items)}.")

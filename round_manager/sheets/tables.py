@@ -65,14 +65,15 @@ def _csv_rows(path: Path, content: bytes, is_header: IsHeader) -> list[list[str]
     try:
         found = chardet.detect(content, max_bytes=MAX_BYTES, include_encodings=ENCODINGS)
         text = content.decode(found["encoding"] or "utf-8")
-        lines = islice(filter(str.strip, io.StringIO(text, newline="")), MAX_TITLE_ROWS + 1)
+        lines = list(islice(filter(str.strip, io.StringIO(text, newline="")), MAX_TITLE_ROWS + 1))
         separators = (
             each
             for line, each in product(lines, SEPARATORS)
             if is_header(next(csv.reader([line], delimiter=each)))
         )
         if not (separator := next(separators, None)):
-            return []
+            commonest = max(SEPARATORS, key="".join(lines).count)
+            return list(csv.reader(lines, delimiter=commonest))
         cells = text.count(separator) + max(text.count("\n"), text.count("\r"))
         _limit_cells(path, cells)
         source = io.StringIO(text, newline="")

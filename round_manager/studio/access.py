@@ -7,7 +7,7 @@ import secrets
 from pydantic import BaseModel, Field
 
 from ml_backend.errors import UserError
-from ml_backend.files import write_atomically
+from ml_backend.files import read_record, write_atomically
 from round_manager.studio.client import Client, StudioDown
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.links import Links
@@ -32,8 +32,8 @@ class Access(BaseModel):
 
     @classmethod
     def read(cls, workspace: Workspace) -> "Access":
-        path = workspace.root / FILE
-        return cls.model_validate_json(path.read_bytes()) if path.exists() else cls()
+        fix = "Delete it and run 'up' or 'serve' again, which makes new secrets. No label is lost."
+        return read_record(workspace.root / FILE, cls, fix) or cls()
 
     def write(self, workspace: Workspace) -> None:
         write_atomically(workspace.root / FILE, self.model_dump_json(indent=2).encode())

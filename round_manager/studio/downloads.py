@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import Any
-from urllib.parse import parse_qs, unquote, urlsplit
 
+from ml_backend.datasets.formats.label_studio import path_in
 from ml_backend.errors import UnreadablePhoto
 from ml_backend.files import scratch_folder
 from ml_backend.photos.folders import relative_name
@@ -29,18 +29,24 @@ def downloaded(workspace: Workspace, client: Client, address: str) -> Iterator[P
         try:
             yield path
         except UnreadablePhoto as error:
-            raise UnreadablePhoto(str(error).replace(str(path), _name(address))) from error
+            error.args = (str(error).replace(str(path), _name(address)),)
+            raise
 
 
 def take_in(workspace: Workspace, client: Client, address: str) -> PhotoRow:
     """Add a task's photo to the workspace, unless it is there."""
     with downloaded(workspace, client, address) as path:
-        return enter_photo(workspace.ledger, copy_photo(workspace, _name(address), path))[0]
+        return enter_photo(workspace, copy_photo(workspace, _name(address), path, path.parent))[0]
+
+
+def upload_in(address: str) -> str | None:
+    """The path of an uploaded file below Label Studio's data folder."""
+    found = re.search(r"(?:^|/)(upload/\d+/[^/]+)$", path_in(address))
+    return f"media/{found[1]}" if found and "?d=" not in address else None
 
 
 def _name(address: str) -> str:
     """A local file's path, or an upload's name less the prefix that Label Studio gave it."""
-    parts = urlsplit(address)
-    query = parse_qs(parts.query)
-    upload = PurePosixPath(query.get("filepath", [unquote(parts.path)])[0]).name
-    return relative_name(query.get("d", [re.sub(r"^[0-9a-f]{8}-", "", upload)])[0])
+    if "?d=" in address:
+        return relative_name(path_in(address))
+    return relative_name(re.sub(r"^[0-9a-f]{8}-", "", PurePosixPath(path_in(address)).name))

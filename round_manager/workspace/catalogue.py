@@ -43,18 +43,28 @@ class Catalogue(Database):
     def remove_photo(self, photo: str) -> None:
         """Erase a photo and its history. Its hash stays, so that it is not taken in by mistake."""
         with self.transaction():
-            self.insert("removed", {"photo": photo, "purged": False}, "OR REPLACE")
+            self.insert("removed", {"photo": photo, "purged": 0, "erased": 0}, "OR REPLACE")
             self.execute("DELETE FROM photos WHERE id = ?", photo)
 
     def is_removed(self, photo: str) -> bool:
         return bool(self.value("SELECT 1 FROM removed WHERE photo = ?", photo))
 
+    def removed(self) -> set[str]:
+        return set(self.column("SELECT photo FROM removed"))
+
+    def unerased(self) -> set[str]:
+        """Removed photos that may still have files in the workspace."""
+        return set(self.column("SELECT photo FROM removed WHERE NOT erased"))
+
+    def mark_erased(self, photo: str) -> None:
+        self.execute("UPDATE removed SET erased = TRUE WHERE photo = ?", photo)
+
     def unpurged(self) -> set[str]:
         """Removed photos that Label Studio may still have."""
         return set(self.column("SELECT photo FROM removed WHERE NOT purged"))
 
-    def mark_purged(self, photo: str) -> None:
-        self.execute("UPDATE removed SET purged = TRUE WHERE photo = ?", photo)
+    def mark_purged(self, photo: str, purged: bool = True) -> None:
+        self.execute("UPDATE removed SET purged = ? WHERE photo = ?", purged, photo)
 
     def allow_again(self, photo: str) -> None:
         self.execute("DELETE FROM removed WHERE photo = ?", photo)

@@ -14,12 +14,13 @@ from round_manager.workspace.ledger import Ledger
 from round_manager.workspace.locks import Locks
 from round_manager.workspace.migration import bring_up_to_date
 from round_manager.workspace.models import Models
+from round_manager.workspace.photo_files import PhotoFiles
 from round_manager.workspace.records import LabelRow, PhotoRow, blind_name
 
 MODELS = "models"
 
 
-class Workspace:
+class Workspace(PhotoFiles):
     def __init__(self, root: Path) -> None:
         """Open a workspace, migrating it if an earlier release made it."""
         if not self.exists(root):
@@ -27,33 +28,24 @@ class Workspace:
                 f"There is no workspace at {root}. "
                 "Start one with 'round-manager up PHOTOS', or name yours with -w."
             )
-        self.root = root.resolve()
+        super().__init__(root)
         self.locks = Locks(self.root)
         self.ledger = Ledger(self.root / WORKSPACE_MARKER)
         bring_up_to_date(self.ledger, self.locks)
         self.task = TASKS[self.ledger.settings().task]
         self.models = Models(self.root / MODELS, self.task)
-        self.review_copies = self.root / "review"
         self.studio = self.root / "label-studio"
-        self._decode = lru_cache(maxsize=8)(lambda path: read_photo(path)[0])
+        self._decode = lru_cache(maxsize=8)(
+            lambda row: read_photo(self.whole_review_copy(row.id, row.name))[0]
+        )
 
     @staticmethod
     def exists(root: Path) -> bool:
         return (root / WORKSPACE_MARKER).is_file()
 
-    def original(self, photo: str) -> Path:
-        return self.root / "originals" / photo
-
-    def review_copy(self, photo: str) -> Path:
-        return self.review_copies / f"{photo}.jpg"
-
-    def features(self, photo: str) -> Path:
-        return self.root / "features" / photo
-
     def photo(self, row: PhotoRow) -> Photo:
         """The review copy, as models take it."""
-        pixels = partial(self._decode, self.review_copy(row.id))
-        return Photo(working_size(row.size), pixels, self.features(row.id))
+        return Photo(working_size(row.size), partial(self._decode, row), self.features(row.id))
 
     def working_label(self, row: PhotoRow, label: LabelRow) -> Any:
         """A stored label at the review copy's size: a mask or a finding, as the task has it."""

@@ -39,7 +39,9 @@ class TaskRow:
     proposal: int | None = None
     """None for an upload, until someone answers it."""
     upload: int | None = None
-    """The file that a person uploaded."""
+    """The id of the file that a person uploaded."""
+    file: str | None = None
+    """The upload that it shows, below Label Studio's data folder."""
     doubtful: bool = False
     """A tab may be open with something else under this id, so an answer must prove its origin."""
     predicted: bool = False

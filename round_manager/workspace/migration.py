@@ -12,8 +12,8 @@ from round_manager.workspace.records import Decision, Kind, LabelRow, Method, Ou
 from round_manager.workspace.schema import FORMAT, create_tables
 
 Row = dict[str, Any]
-COPIED = ("settings", "paths", "details", "removed")
-OLD_TABLES = ("verdicts", "proposals", "labels", "rounds", "sources", *COPIED, "photos")
+COPIED = ("settings", "paths", "details")
+OLD_TABLES = ("verdicts", "proposals", "labels", "rounds", "sources", "removed", *COPIED, "photos")
 """Each comes before those that it refers to."""
 MOST_SCORED = 100
 """As it was in format 1."""
@@ -45,6 +45,7 @@ def _migrate(ledger: Ledger) -> None:
     ledger.execute(f"INSERT INTO photos SELECT {columns} FROM old_photos ORDER BY rowid")
     for table in COPIED:
         ledger.execute(f"INSERT INTO {table} SELECT * FROM old_{table} ORDER BY rowid")
+    ledger.execute("INSERT INTO removed SELECT *, purged FROM old_removed")
     ledger.execute("INSERT INTO sources SELECT *, NULL FROM old_sources")
     # Tasks in Label Studio name proposals by id, so none may be given out twice.
     ledger.execute("UPDATE sqlite_sequence SET name = 'proposals' WHERE name = 'old_proposals'")

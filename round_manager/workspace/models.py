@@ -2,6 +2,7 @@
 
 import shutil
 import threading
+from collections.abc import Set
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
@@ -37,6 +38,13 @@ class Models:
 
     def card(self, version: str) -> Card:
         return read_card(self.folder / version)
+
+    def knows(self, version: str, photos: Set[str]) -> bool:
+        """Whether a model, or the base that it came from, was trained on one of these photos."""
+        card = self.card(version) if photos and (self.folder / version).exists() else None
+        if card and not photos.isdisjoint(card.training.get("photos", [])):
+            return True
+        return bool(card and card.base and card.base != version and self.knows(card.base, photos))
 
     def load(self, version: str) -> Model[Any]:
         """The model, read once however often it is asked for."""

@@ -4,6 +4,7 @@ import hmac
 import secrets
 from dataclasses import replace
 
+from ml_backend.errors import UserError
 from ml_backend.files import write_atomically
 from round_manager.sheets.details import Details
 from round_manager.sheets.writer import encode_csv
@@ -23,6 +24,8 @@ class Pseudonyms:
             if not path.exists():
                 write_atomically(path, secrets.token_bytes(32))
         self._secret = path.read_bytes()
+        if len(self._secret) != 32 or not any(self._secret):  # Anyone could work out the names.
+            raise UserError(f"{path} is damaged. Restore it, or delete it to get new pseudonyms.")
 
     def photo(self, photo: str) -> str:
         return self._hash("photo", photo)
@@ -59,5 +62,8 @@ class Pseudonyms:
 
 def refresh_key(workspace: Workspace) -> None:
     """Rewrite the key, if there is one, so that it lists only photos still in the ledger."""
-    if (workspace.root / KEY).exists():
-        Pseudonyms(workspace).write_key()
+    if (key := workspace.root / KEY).exists():
+        try:
+            Pseudonyms(workspace).write_key()
+        except UserError:  # With its secret damaged, it can only go whole.
+            key.unlink()

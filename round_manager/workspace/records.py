@@ -17,6 +17,7 @@ SIMULATED = "simulated reviewer"
 class Adopted(BaseModel):
     labels: list[str] = []
     """Those that mean a wound, where their names do not tell."""
+    unmarked_is_healthy: bool = False
     collected_to: str | None = None
 
 

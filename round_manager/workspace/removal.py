@@ -2,11 +2,13 @@
 
 import shutil
 from dataclasses import dataclass
+from pathlib import Path
 
 from ml_backend.errors import UserError
-from ml_backend.photos.pictures import content_hash
+from round_manager.workspace.drafts import clear_drafts
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.links import Links
+from round_manager.workspace.photo_files import FEATURES, ORIGINALS, REVIEW
 from round_manager.workspace.pseudonyms import refresh_key
 
 
@@ -14,9 +16,13 @@ from round_manager.workspace.pseudonyms import refresh_key
 class Removal:
     photos: list[str]
     models: list[str]
-    """Those that were trained on the photos."""
+    """Those that have learnt from the photos."""
     tasks: list[int]
     """Of adopted projects, which are never altered."""
+    uploads: list[str]
+    """The files in Label Studio's data folder that the rounds' tasks showed."""
+    drafts: list[Path]
+    """Exports and reports that are being written, and may hold the photos."""
 
 
 def remove_patient(workspace: Workspace, patient: str) -> Removal:
@@ -36,30 +42,41 @@ def remove_patient(workspace: Workspace, patient: str) -> Removal:
         with ledger.transaction():
             for photo in photos:
                 ledger.remove_photo(photo)
-        erase_files(workspace)
-    cards = map(workspace.models.card, workspace.models.versions())
-    models = [
-        card.version for card in cards if photos.intersection(card.training.get("photos", []))
-    ]
-    tasks = [row.task for row in Links(ledger).sources().values() if row.photo in photos]
-    return Removal(sorted(photos), models, tasks)
+            if wanted in (ledger.settings().adding or "").casefold():
+                ledger.change_settings(adding=None)
+        links = Links(ledger)
+        uploads = {row.file for photo in photos for row in links.tasks_of(photo) if row.file}
+        drafts = erase_files(workspace)
+    models = [each for each in workspace.models.versions() if workspace.models.knows(each, photos)]
+    tasks = [row.task for row in links.sources().values() if row.photo in photos]
+    return Removal(sorted(photos), models, tasks, sorted(uploads), drafts)
 
 
-def erase_files(workspace: Workspace) -> None:
-    """Delete what removed photos have left on disk. A killed removal is finished by this."""
-    photos = workspace.ledger.unpurged()
-    # The originals go last, so that one being there shows that the rest may be too.
-    if not any(workspace.original(photo).exists() for photo in photos):
-        return
-    for pattern in ("report.html", "*.checkpoint", ".draft-*", "*/.draft-*"):
+def is_tainted(workspace: Workspace, model: str) -> bool:
+    """Whether a model has learnt from a photo that was removed."""
+    return workspace.models.knows(model, workspace.ledger.removed())
+
+
+def erase_files(workspace: Workspace) -> list[Path]:
+    """Delete what removed photos have left on disk. A killed removal is finished by this.
+
+    Returns the exports and reports whose drafts could not be deleted.
+    """
+    ledger = workspace.ledger
+    if not (photos := ledger.unerased()):
+        return []
+    with ledger.transaction():  # A killed `add` may have left a photo that is not in the ledger.
+        known = set(ledger.paths().values())
+        for folder in (ORIGINALS, REVIEW, FEATURES):
+            for path in workspace.root.glob(f"{folder}/*"):
+                if path.stem not in known:
+                    shutil.rmtree(path, ignore_errors=True) if path.is_dir() else path.unlink(True)
+    for pattern in ("report.html", "*.checkpoint", ".draft-*"):
         for path in workspace.root.glob(pattern):
             path.unlink(missing_ok=True)
-    for upload in workspace.studio.glob("media/upload/*/*"):
-        if content_hash(upload) in photos:
-            upload.unlink()
+    drafts = clear_drafts(workspace)
     refresh_key(workspace)
-    workspace.ledger.compact()
+    ledger.compact()
     for photo in photos:
-        shutil.rmtree(workspace.features(photo), ignore_errors=True)
-        workspace.review_copy(photo).unlink(missing_ok=True)
-        workspace.original(photo).unlink(missing_ok=True)
+        ledger.mark_erased(photo)
+    return drafts

@@ -15,7 +15,7 @@ TABLES = {
     "paths": f"folded TEXT PRIMARY KEY, name TEXT NOT NULL, {PHOTO}",
     "details": f"""{PHOTO} PRIMARY KEY, patient TEXT, wound TEXT, species TEXT, date TEXT,
         pixels_per_cm REAL""",
-    "removed": "photo TEXT PRIMARY KEY, purged INTEGER NOT NULL",
+    "removed": "photo TEXT PRIMARY KEY, purged INTEGER NOT NULL, erased INTEGER NOT NULL",
     # The history.
     "rounds": """number INTEGER PRIMARY KEY, model TEXT NOT NULL, opened_at TEXT NOT NULL,
         fallback INTEGER, trained_on TEXT NOT NULL, training INTEGER NOT NULL,
@@ -37,9 +37,9 @@ TABLES = {
     "projects": """id INTEGER PRIMARY KEY, created_at TEXT NOT NULL, round INTEGER NOT NULL,
         collected_to TEXT, published_to INTEGER NOT NULL""",
     "tasks": """id INTEGER NOT NULL, created_at TEXT NOT NULL, project INTEGER, photo TEXT,
-        proposal INTEGER, upload INTEGER, doubtful INTEGER NOT NULL, predicted INTEGER NOT NULL,
-        places INTEGER NOT NULL, closed INTEGER NOT NULL, annotations TEXT NOT NULL,
-        PRIMARY KEY (id, created_at)""",
+        proposal INTEGER, upload INTEGER, file TEXT, doubtful INTEGER NOT NULL,
+        predicted INTEGER NOT NULL, places INTEGER NOT NULL, closed INTEGER NOT NULL,
+        annotations TEXT NOT NULL, PRIMARY KEY (id, created_at)""",
     "sources": """task INTEGER PRIMARY KEY, project INTEGER NOT NULL, photo TEXT NOT NULL,
         stamp TEXT NOT NULL, created_at TEXT""",
 }

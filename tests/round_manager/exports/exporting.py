@@ -10,6 +10,7 @@ from ml_backend.photos.pictures import encode_jpeg, resize
 from ml_backend.progress import silently
 from round_manager.exports.dataset import export
 from round_manager.workspace.creation import create_workspace
+from round_manager.workspace.imports import Importer
 from round_manager.workspace.intake import add_photos
 
 SIZE = (160, 120)
@@ -48,7 +49,7 @@ def workspace_with(folder, labels, files=None, **settings):
         paths[name] = folder / f"{seed}.photo"
         paths[name].write_bytes((files or {}).get(name) or encode_jpeg(picture(seed)))
     readers = {n: lambda _, label=label: label for n, label in labels.items() if label is not None}
-    assert not add_photos(workspace, paths, readers, silently, print).skipped
+    assert not add_photos(workspace, paths, silently, print, None, Importer(workspace, readers, print)).skipped
     return workspace
 
 

@@ -38,7 +38,7 @@ class Study:
             grey = np.random.default_rng(seed).integers(0, 99, (3, 4, 1), np.uint8).repeat(3, 2)
             paths[name] = folder / f"{seed}.jpg"
             paths[name].write_bytes(encode_jpeg(resize(grey, SIZE)))
-        add_photos(self.workspace, paths, {}, silently, print)
+        add_photos(self.workspace, paths, silently, print)
 
     def review(self, name, label, accepts, edited=None, seconds=2.0):
         """`accepts` gives each reviewer's answer."""

@@ -1,0 +1,1 @@
+"""Readers of other tools' label files, one for each format."""

@@ -1,0 +1,112 @@
+"""Tell which photo a name in a sheet or a label file means."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path, PurePosixPath
+from typing import TypeAlias
+
+from label_config.vocabulary import words_of
+from ml_backend.photos.folders import folded, is_supported
+
+Parts: TypeAlias = tuple[str, ...]
+
+PHOTO_WORDS = r"(jpeg)?(image|img|photo|picture|pic|original|orig|raw|rgb)s?"
+LABEL_WORDS = (
+    r"(mask|msk|label|lbl|annot|annotation|gt|seg|segmentation|truth|groundtruth)s?"
+    r"|ground|binary|segmentationclass(png)?|boxes"
+)
+"""Words that say what kind of file a folder holds, and nothing of whose it is."""
+UPLOAD = re.compile(r"([0-9a-f]{8})(?:-|__)(.+)")
+"""Label Studio puts such a prefix before the name of an upload."""
+
+
+def match_names(written: Sequence[str], photos: Mapping[str, Path]) -> dict[int, str]:
+    """The photo that each entry of a file means, by index, where it can mean only one.
+
+    An entry may have more folders than the photo's name or fewer, as long as none disagree, either
+    kind of slash, another letter case and no suffix. A photo goes to the entries whose folders are
+    nearest to its own.
+    """
+    index, entries = _Index(photos), [_without_roles(_parts(entry)) for entry in written]
+    shared = len(os.path.commonprefix([list(parts[:-1]) for parts in entries]))
+    claims: dict[str, list[tuple[int, Parts, int]]] = defaultdict(list)
+    for number, (entry, parts) in enumerate(zip(written, entries, strict=True)):
+        meant, rank = index.meant(entry, parts), parts[:-1]
+        if not meant and (upload := UPLOAD.fullmatch(parts[-1])):
+            parts, rank = (upload[2],), (upload[1],)
+            meant = index.uploads.get(upload[2], [])
+        if len(meant) == 1:
+            extra = len(parts) - len(own := _without_roles(_parts(meant[0])))
+            absolute = re.match(r"\s*([a-z]:|[/\\~]|\.\.|\w+://)", entry, re.IGNORECASE)
+            root = Path(os.path.abspath(photos[meant[0]])).parents[meant[0].count("/")]
+            if extra <= 0 or index.agrees(parts[:extra], root, shared, absolute and len(own)):
+                claims[meant[0]].append((abs(extra), rank, number))
+    matched: dict[int, str] = {}
+    for name, rivals in claims.items():
+        least = min(rivals)[0]
+        nearest = {number: folders for gap, folders, number in rivals if gap == least}
+        if len(set(nearest.values())) == 1:
+            matched |= dict.fromkeys(nearest, name)
+    return dict(sorted(matched.items()))
+
+
+class _Index:
+    def __init__(self, photos: Mapping[str, Path]) -> None:
+        self.agrees = cache(_agrees)
+        self._exact: dict[Parts, list[str]] = defaultdict(list)
+        self._whole: dict[Parts, list[str]] = defaultdict(list)
+        self._ending: dict[Parts, list[str]] = defaultdict(list)
+        self.uploads: dict[str, list[str]] = defaultdict(list)
+        for name in photos:
+            *folders, file = _parts(name)
+            for last in {file, PurePosixPath(file).stem if is_supported(name) else file}:
+                self._exact[*folders, last].append(name)
+                self._whole[parts := _without_roles((*folders, last))].append(name)
+                for start in range(1, len(parts)):
+                    self._ending[parts[start:]].append(name)
+                for upload in {last, re.sub(r"[^-\w.]", "", last.replace(" ", "_"))}:
+                    self.uploads[upload].append(name)
+
+    def meant(self, entry: str, parts: Parts) -> list[str]:
+        """The photos whose names are the entry, end with it, or are its longest end."""
+        tails = (self._whole.get(parts[start:]) for start in range(1, len(parts)))
+        meant = self._exact.get(_parts(entry)) or self._whole.get(parts) or self._ending.get(parts)
+        meant = meant or next(filter(None, tails), [])
+        if len(meant) > 1:  # Letter case may tell them apart.
+            return [n for n in meant if f"/{entry}".replace("\\", "/").endswith(f"/{n}")] or meant
+        return meant
+
+
+def _agrees(extra: Parts, root: Path, shared: int, depth: int | None) -> bool:
+    """Whether the folders that an entry has before a photo's name can be those above that name.
+
+    They may differ where the whole set has moved: in the `shared` folders with which every entry
+    starts, and only if something speaks for it. An entry that is a full path has the name's `depth`.
+    """
+    real = [each for each in (root, *root.parents) if _plain(folded(each.name))]
+    for level, (theirs, ours) in enumerate(zip(reversed(extra), real, strict=False)):
+        if theirs != _plain(folded(ours.name)):
+            beside = {_plain(folded(each.name)) for each in ours.parent.glob("*/")}
+            likely = real[0] != root or (depth is not None and level + depth > 1)
+            return len(extra) - level <= shared and theirs not in beside and likely
+    return True
+
+
+def _without_roles(parts: Parts) -> Parts:
+    return (*filter(None, map(_plain, parts[:-1])), parts[-1])
+
+
+@cache
+def _plain(folder: str) -> str:
+    """A folder's name less the words for its kind of file: `train` for `train_masks`."""
+    words = words_of(folder)
+    kept = [word for word in words if not re.fullmatch(f"{PHOTO_WORDS}|{LABEL_WORDS}", word)]
+    return " ".join(kept) if kept != words else folder.strip(".")
+
+
+def _parts(name: str) -> Parts:
+    parts = re.split(r"[/\\]", folded(name))
+    return tuple(part.strip() for part in parts if part.strip() not in ("", ".")) or ("/",)
