@@ -95,27 +95,9 @@ def remove(
     root: WorkspaceOption = WORKSPACE,
 ) -> None:
     """Erase a patient's photos, with their labels, copies, features and Label Studio tasks."""
-    from round_manager.studio.access import Access
-    from round_manager.workspace.removal import erase_files, remove_patient
+    from round_manager.studio.erasure import erase_patient
 
-    workspace = open_workspace(root)
-    erase_files(workspace)
-    removal = remove_patient(workspace, patient)
-    say(f"Photos of patient {patient} removed: {len(removal.photos)}.")
-    if removal.models:
-        say(f"Trained on them: {', '.join(removal.models)}. 'next' retrains without them.")
-    else:
-        say("No model in the workspace was trained on them.")
-    if removal.tasks:
-        say(f"Delete these tasks of the adopted project: {', '.join(map(str, removal.tasks))}.")
-    if (access := Access.read(workspace)).external:
-        say(
-            "A stock Label Studio keeps deleted uploads on its disk. Delete media/upload/*/*-ID.jpg"
-        )
-        say(f"there, for each ID of: {' '.join(removal.photos)}")
-    if access.url and not sync_if_running(workspace):
-        say("Their tasks are deleted as soon as Label Studio is reached again.")
-    say("Your own folders, earlier exports and saved reports are as they were.")
+    erase_patient(open_workspace(root), patient, say, warn)
 
 
 @commands.command()

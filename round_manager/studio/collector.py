@@ -8,7 +8,8 @@ from ml_backend.errors import UnreadablePhoto
 from ml_backend.progress import Say
 from round_manager.studio.annotations import ANNOTATION_FIELDS, AnnotationReader
 from round_manager.studio.client import Client, Filter, changed_since
-from round_manager.studio.downloads import address_in, take_in
+from round_manager.studio.downloads import address_in, take_in, upload_in
+from round_manager.workspace.intake import RemovedPhoto
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.links import Links, ProjectRow, TaskRow
 
@@ -77,20 +78,30 @@ class Collector:
 
     def _identify(self, task: dict[str, Any], reused: bool) -> TaskRow:
         """Link a new task by what it shows, since its id says nothing."""
+        data, address = task["data"], address_in(task, "image")
         row = TaskRow(task["id"], task["created_at"], None, None, doubtful=reused)
-        data = task["data"]
+        row = replace(row, file=upload_in(address))
         if proposal := self._ledger.proposal(data.get("photo"), data.get("proposal")):
             return replace(row, photo=proposal.photo, proposal=proposal.id)
         if self._ledger.is_removed(str(data.get("photo"))):
-            return replace(row, photo=data["photo"])
+            return self._doomed(row, data["photo"])
         upload = self._client.call("PATCH", f"tasks/{row.id}/", CLOSED)["file_upload"]
         if "proposal" in data:
             self._warn(f"Skipped task {row.id}: it shows no proposal of this workspace.")
             return row
         # An upload. It stays, since someone may have it open, and its photo gets a task of its own.
         try:
-            photo = take_in(self._workspace, self._client, address_in(task, "image"))
+            photo = take_in(self._workspace, self._client, address)
+        except RemovedPhoto as error:
+            stays = f" Delete {row.file} on its disk." if self._client.server().is_stock else ""
+            self._warn(f"Task {row.id} shows a removed patient, and is deleted from Label Studio.{stays}")
+            return self._doomed(replace(row, upload=upload), error.photo)
         except UnreadablePhoto as error:
             self._warn(f"Skipped task {row.id}: {error}")
             return replace(row, upload=upload)
         return replace(row, photo=photo.id, upload=upload)
+
+    def _doomed(self, row: TaskRow, photo: str) -> TaskRow:
+        """Link a task to a removed photo, so that the next purge deletes it."""
+        self._ledger.mark_purged(photo, False)
+        return replace(row, photo=photo)

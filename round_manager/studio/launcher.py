@@ -15,6 +15,8 @@ import httpx
 from ml_backend.errors import UserError
 from round_manager.processes import child
 from round_manager.studio.access import Access
+from round_manager.studio.client import Client
+from round_manager.studio.marker import ROOT
 from round_manager.workspace.folder import Workspace
 
 HOST = "127.0.0.1"
@@ -22,6 +24,7 @@ HOST = "127.0.0.1"
 # other service uses. macOS routes just the first loopback address.
 BACKEND_HOST = HOST if sys.platform == "darwin" else "127.0.0.2"
 START_SECONDS = 600
+LOG = "server.log"
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -54,7 +57,7 @@ def own_addresses(host: str, port: int, public_url: str | None) -> tuple[str, st
 
 class StudioProcess:
     def __init__(self, process: "subprocess.Popen[bytes]", workspace: Workspace, url: str) -> None:
-        self._process, self._log, self._url = process, workspace.studio / "server.log", url
+        self._process, self._log, self._url = process, workspace.studio / LOG, url
 
     def require_alive(self) -> None:
         if self._process.poll() is not None:
@@ -78,18 +81,33 @@ class StudioProcess:
 @contextmanager
 def launch(workspace: Workspace, access: Access, host: str, port: int) -> Iterator[StudioProcess]:
     workspace.studio.mkdir(exist_ok=True)
-    workspace.review_copies.mkdir(exist_ok=True)
+    (workspace.studio / LOG).unlink(missing_ok=True)
     options: dict[str, Any] = {
         "env": _environment(workspace, access, port),
         "cwd": workspace.studio,
     }
     with (
-        (workspace.studio / "server.log").open("wb") as log,
+        (workspace.studio / LOG).open("ab") as log,
         child(
             "round_manager.studio.site", "--internal-host", host, stdout=log, stderr=log, **options
         ) as process,
     ):
         yield StudioProcess(process, workspace, access.url)
+
+
+@contextmanager
+def briefly(workspace: Workspace) -> Iterator[Client]:
+    """Run a stopped workspace's Label Studio on a spare port, for the length of the block."""
+    with listen(HOST, 0) as spare:
+        port = spare.getsockname()[1]
+    url = f"http://{HOST}:{port}"
+    access = Access.read(workspace).model_copy(update={"url": url, "public_url": url})
+    with (
+        workspace.locks.hold("up", "This workspace has just been started. Run this again."),
+        launch(workspace, access, HOST, port) as studio,
+    ):
+        studio.wait()
+        yield Client(url, access.token)
 
 
 def _environment(workspace: Workspace, access: Access, port: int) -> dict[str, str]:
@@ -101,8 +119,6 @@ def _environment(workspace: Workspace, access: Access, port: int) -> dict[str, s
         "USERNAME": access.email,
         "PASSWORD": access.password,
         "USER_TOKEN": access.token,
-        "LOCAL_FILES_SERVING_ENABLED": "true",
-        "LOCAL_FILES_DOCUMENT_ROOT": str(workspace.root),
     }
     inherited = {
         name: value
@@ -115,5 +131,6 @@ def _environment(workspace: Workspace, access: Access, port: int) -> dict[str, s
         **{f"LABEL_STUDIO_{name}": value for name, value in settings.items()},
         "WOUND_ROUNDS_BACKEND_ADDRESS": BACKEND_HOST,
         "WOUND_ROUNDS_STUDIO_NAME": httpx.URL(access.url).host,
+        ROOT: str(workspace.root),
         "NO_PROXY": "*",
     }

@@ -10,6 +10,12 @@ PAGES = "/pages"
 """Where the backend answers what the middleware passes on."""
 OWNER = "Wound-Rounds-Owner"
 """A header with which the middleware says whether the owner's account is asking."""
+ROOT = "WOUND_ROUNDS_SERVED_WORKSPACE"
+"""A variable with which `up` names the workspace whose review copies its Label Studio serves."""
+COPIES = "/data/local-files/"
+"""Where it serves them."""
+ERASURE = "wound-rounds/erasure"
+"""The middleware's route, below `/api/`, that erases photos."""
 
 
 def description(workspace: str, round_number: int) -> str:
@@ -21,3 +27,8 @@ def round_of(text: str | None, workspace: str = "[0-9a-f]+") -> int | None:
     """The round that a project's description names, if any."""
     match = re.search(rf"Round (\d+) of Wound Rounds workspace {workspace}\b", text or "")
     return int(match[1]) if match else None
+
+
+def photo_of(upload: str) -> str:
+    """The photo that an uploaded review copy shows."""
+    return upload.rpartition("-")[2].removesuffix(".jpg")

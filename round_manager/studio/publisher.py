@@ -94,6 +94,7 @@ class Publisher:
     def _add_tasks(self, project: int, offers: Sequence[Offer]) -> None:
         """Import tasks. The collector links them, whole or not, when it next reads the project."""
         images = self._addresses(project, [p.photo for p, _ in offers]) if offers else {}
+        offers = [offer for offer in offers if offer[0].photo in images]
         for start in range(0, len(offers), IMPORT_BATCH):
             tasks = [
                 {

@@ -10,11 +10,7 @@ from round_manager.studio.access import Access, connect
 from round_manager.studio.adoption import gather
 from round_manager.studio.client import Refused, Server
 from round_manager.studio.collector import Collector
-from round_manager.studio.connections import (
-    connect_backend,
-    photo_addresses,
-    serve_copies,
-)
+from round_manager.studio.connections import connect_backend, photo_addresses
 from round_manager.studio.projects import FIELDS, create_project, link_projects, restore_settings
 from round_manager.studio.publisher import Publisher
 from round_manager.studio.purge import purge
@@ -33,9 +29,8 @@ class StudioScreen:
         self._links = Links(workspace.ledger)
         self.client = connect(workspace)
         self._access = Access.read(workspace)
-        self._served: int | None = None
         self._connected: int | None = None
-        """The projects that this process has given the review copies, and the backend."""
+        """The project that this process has given the backend."""
         self._in_step: object = None
         """How both sides stood when they were last found to agree."""
 
@@ -102,9 +97,6 @@ class StudioScreen:
             create_project(self._ledger, client)
             return True
         row = next(each for each in self._links.projects() if each.id == project["id"])
-        if self._served != row.id and not external:
-            serve_copies(workspace, client, row.id)
-            self._served = row.id
         if restore_settings(self._ledger, client, row, project, self._warn):
             return True
         addresses = partial(photo_addresses, workspace, client, upload=external)

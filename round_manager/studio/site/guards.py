@@ -1,4 +1,4 @@
-"""Label Studio's safe settings: closed sign-up, no calls home, no private addresses."""
+"""Label Studio's safe settings: no open sign-up, local files, calls home or private addresses."""
 
 import ipaddress
 from urllib.parse import urlsplit
@@ -31,6 +31,8 @@ def guarded_settings(public_url: str, name: str, backend: str) -> dict[str, str]
         "SESSION_COOKIE_SECURE": str(int(public.scheme == "https")),
         "CORS_ALLOW_ALL_ORIGINS": "false",
         "DISABLE_SIGNUP_WITHOUT_LINK": "true",
+        "ENABLE_LOCAL_FILES_STORAGE": "false",
+        "LOCAL_FILES_SERVING_ENABLED": "false",
         "COLLECT_ANALYTICS": "false",
         "SENTRY_DSN": "",
         "FRONTEND_SENTRY_DSN": "",

@@ -1,14 +1,15 @@
-"""Add `/review`, the review script and a revision to Label Studio, and stop its tips fetch."""
+"""Add our routes, the review script and a revision to Label Studio, and stop its tips fetch."""
 
 import secrets
 from collections.abc import Callable
-from typing import Any
 
-from data_import.models import FileUpload
 from django.db.models.signals import post_delete
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, JsonResponse
 
-from round_manager.studio.marker import REVISION
+from round_manager.studio.marker import COPIES, ERASURE, REVISION
+from round_manager.studio.site.accounts import refuse_ended_session, restore_owner
+from round_manager.studio.site.copies import FILES, review_copy
+from round_manager.studio.site.erasure import erase
 from round_manager.studio.site.views import STATIC, answer
 
 HEAD = f"""<script>{(STATIC / "intercept.js").read_text("utf-8")}</script>
@@ -20,8 +21,13 @@ class ReviewMiddleware:
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
         self._get_response = get_response
         self._revision = secrets.token_hex(8)
+        if FILES:
+            restore_owner()
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
+        refuse_ended_session(request)
+        if FILES and request.path == COPIES:
+            return _rendered(review_copy(request))
         top, _, below = request.path.strip("/").partition("/")
         if top.startswith("heidi-tips"):  # Label Studio would fetch these from GitHub.
             return JsonResponse({})
@@ -31,7 +37,8 @@ class ReviewMiddleware:
             return response
         if not top and request.user.is_authenticated:
             return HttpResponseRedirect("/review")
-        response = self._get_response(request)
+        erasing = request.path == f"/api/{ERASURE}"
+        response = _rendered(erase(request)) if erasing else self._get_response(request)
         page = not response.streaming and response.get("Content-Type", "").startswith("text/html")
         if page and request.user.is_authenticated:
             response.content = response.content.replace(b"</head>", HEAD, 1)
@@ -43,9 +50,6 @@ class ReviewMiddleware:
         return response
 
 
-def _delete_file(instance: Any, **_: Any) -> None:
-    """Delete a deleted upload's file, which Label Studio would leave on disk."""
-    instance.file.delete(save=False)
-
-
-post_delete.connect(_delete_file, FileUpload)
+def _rendered(response: HttpResponse) -> HttpResponse:
+    """Finish an API view's answer, as Django does for the routes that it knows."""
+    return response.render() if hasattr(response, "render") else response

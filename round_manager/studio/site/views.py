@@ -16,6 +16,7 @@ from django.views.static import serve
 from ml.models import MLBackend
 
 from round_manager.studio.marker import BACKEND, OWNER, PAGES
+from round_manager.studio.site.accounts import is_owner
 from round_manager.studio.site.stream import open_project, tasks_done, tasks_left
 
 STATIC = Path(__file__).with_name("static")
@@ -35,7 +36,7 @@ def answer(request: HttpRequest, path: str) -> HttpResponseBase:
         wanted = "/review/home" if kind == "home" else "/review"
         return HttpResponseRedirect(f"/user/login/?next={wanted}")
     project = open_project()
-    owner = user.id == getattr(user.active_organization, "created_by_id", None)
+    owner = is_owner(user)
     if project and project.organization_id != user.active_organization_id:
         return _refusal(403, "This review belongs to another organisation.")
     if kind == "api":
