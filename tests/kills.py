@@ -13,7 +13,8 @@ FORKS.set_forkserver_preload(
 WATCHED = (
     *(f"round_manager.{name}" for name in ("rounds.steps", "rounds.retrain", "exports.dataset")),
     *(f"round_manager.workspace.{name}" for name in ("intake", "links", "verdicts", "decisions")),
-    "round_manager.workspace.migration",
+    *(f"round_manager.workspace.{name}" for name in ("migration", "removal", "drafts", "imports")),
+    "round_manager.studio.purge",
     "round_manager.studio.client",
     "ml_backend.files",
 )

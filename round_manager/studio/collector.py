@@ -65,6 +65,7 @@ class Collector:
         row = replace(
             row,
             project=project,
+            file=upload_in(address_in(task, "image")),
             predicted=predicted,
             doubtful=row.doubtful or ("proposal" in task["data"] and not predicted),
             places=task["overlap"],
@@ -78,9 +79,8 @@ class Collector:
 
     def _identify(self, task: dict[str, Any], reused: bool) -> TaskRow:
         """Link a new task by what it shows, since its id says nothing."""
-        data, address = task["data"], address_in(task, "image")
         row = TaskRow(task["id"], task["created_at"], None, None, doubtful=reused)
-        row = replace(row, file=upload_in(address))
+        data = task["data"]
         if proposal := self._ledger.proposal(data.get("photo"), data.get("proposal")):
             return replace(row, photo=proposal.photo, proposal=proposal.id)
         if self._ledger.is_removed(str(data.get("photo"))):
@@ -91,10 +91,9 @@ class Collector:
             return row
         # An upload. It stays, since someone may have it open, and its photo gets a task of its own.
         try:
-            photo = take_in(self._workspace, self._client, address)
+            photo = take_in(self._workspace, self._client, address_in(task, "image"))
         except RemovedPhoto as error:
-            stays = f" Delete {row.file} on its disk." if self._client.server().is_stock else ""
-            self._warn(f"Task {row.id} shows a removed patient, and is deleted from Label Studio.{stays}")
+            self._warn(f"Task {row.id} is deleted: its photo is of a patient who was removed.")
             return self._doomed(replace(row, upload=upload), error.photo)
         except UnreadablePhoto as error:
             self._warn(f"Skipped task {row.id}: {error}")

@@ -91,7 +91,7 @@ class StudioScreen:
     def _write(self, users: Mapping[int, str], project: dict[str, Any] | None) -> bool:
         """Take one step towards what the ledger calls for. Returns whether one was needed."""
         workspace, client, external = self._workspace, self.client, self._access.external
-        if purge(workspace, client):
+        if purge(workspace, client, self._warn):
             return True
         if not project:
             create_project(self._ledger, client)

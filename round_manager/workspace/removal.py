@@ -19,37 +19,26 @@ class Removal:
     """Those that have learnt from the photos."""
     tasks: list[int]
     """Of adopted projects, which are never altered."""
-    uploads: list[str]
-    """The files in Label Studio's data folder that the rounds' tasks showed."""
-    drafts: list[Path]
-    """Exports and reports that are being written, and may hold the photos."""
 
 
 def remove_patient(workspace: Workspace, patient: str) -> Removal:
-    ledger, busy = workspace.ledger, "A round is being prepared. Run this again when it is open."
-    with (
-        workspace.locks.hold("round", busy),
-        workspace.locks.hold("proposing"),
-        workspace.locks.hold("sync"),
-    ):
-        wanted, details = patient.strip().casefold(), ledger.details()
+    """Take a patient out of the ledger. `erase_files` deletes what that leaves on disk."""
+    ledger, wanted = workspace.ledger, patient.strip().casefold()
+    with ledger.transaction():
+        details = ledger.details()
         photos = {p for p, each in details.items() if (each.patient or "").casefold() == wanted}
         if not wanted or not photos:
             raise UserError(
-                f"No photo is of patient {patient}. Check the id, "
-                "or name each photo's patient with 'round-manager add PHOTOS --sheet FILE'."
+                f"No photo is of patient {patient}. If they were removed, nothing is left to do. "
+                "Else check the id, or name the patients with 'round-manager add PHOTOS --sheet'."
             )
-        with ledger.transaction():
-            for photo in photos:
-                ledger.remove_photo(photo)
-            if wanted in (ledger.settings().adding or "").casefold():
-                ledger.change_settings(adding=None)
-        links = Links(ledger)
-        uploads = {row.file for photo in photos for row in links.tasks_of(photo) if row.file}
-        drafts = erase_files(workspace)
+        tasks = [row.task for row in Links(ledger).sources().values() if row.photo in photos]
+        for photo in photos:
+            ledger.remove_photo(photo)
+        if wanted in (ledger.settings().adding or "").casefold():
+            ledger.change_settings(adding=None)
     models = [each for each in workspace.models.versions() if workspace.models.knows(each, photos)]
-    tasks = [row.task for row in links.sources().values() if row.photo in photos]
-    return Removal(sorted(photos), models, tasks, sorted(uploads), drafts)
+    return Removal(sorted(photos), models, tasks)
 
 
 def is_tainted(workspace: Workspace, model: str) -> bool:
