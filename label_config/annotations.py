@@ -64,7 +64,9 @@ def _mark(name: str, result: Result) -> Mark:
         return Mark(name, lambda size: read_wounds([result], size)[0].mask)
     if kind == "rectangle":
         return Mark(name, box=partial(read_box, result))
-    return Mark(name, partial(_filled, value_of(result)) if kind in ("polygon", "ellipse") else None)
+    return Mark(
+        name, partial(_filled, value_of(result)) if kind in ("polygon", "ellipse") else None
+    )
 
 
 def _filled(value: dict[str, Any], size: Size) -> Mask:

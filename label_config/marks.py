@@ -127,7 +127,7 @@ class Reading:
             f"Dropped: {', '.join(dropped) or 'none'}.\nPhotos: {counts}."
         )
         if senses[Sense.UNMARKED] and not self.unmarked_is_healthy:
-            text += f"\nNobody may have looked at a photo with no mark. If they are all healthy, "
+            text += "\nNobody may have looked at a photo with no mark. If they are all healthy, "
             text += f"add {UNMARKED_OPTION}."
         return text
 

@@ -144,7 +144,8 @@ def _flat_colours(path: Path, shades: Shades) -> list[Colour]:
     smooth = cv2.medianBlur(shades, 5)
     near = max(int(smooth.max() - smooth.min()) // 8, FAINT // 2)
     slope = cv2.morphologyEx(smooth, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8))
-    flat = smooth[cv2.inRange(slope, (0,) * 3, (near // 3,) * 3) > 0]
+    steepest = slope if slope.ndim == 2 else cv2.cvtColor(slope, cv2.COLOR_RGB2HSV)[..., 2]
+    flat = smooth[steepest <= near // 3]
     colours, counts = _count(flat[None] if len(flat) else smooth)
     solid: list[Colour] = []
     while len(colours) and len(solid) <= MOST_CLASSES:

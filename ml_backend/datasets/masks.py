@@ -3,14 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 from PIL import ImageColor
 
 from label_config.marks import Mark, Markup
-from label_config.rle import ResultError
-from label_config.shapes import Mask, Size, size_of
 from label_config.vocabulary import UnclearClasses
 from ml_backend.datasets.colours import (
     BLACK,

@@ -14,7 +14,7 @@ MASK = "wound mask"
 """The kind of a mask whose name says no more than that it is one."""
 BRUSH = re.compile(r"task-(\d+)-annotation-(\d+)-by-(?:\d+|.+@.+?\.\w+|[^-]*)-[^-]+-(.+)-\d+")
 """Label Studio's brush export: the task, the annotation and the label."""
-_CUT = re.compile(rf"[\W_]+|(?<=\d)(?=[^\W\d])|(?<=[^\W\d])(?=\d)|(?=(?:mask|gt|seg|label)s?$)")
+_CUT = re.compile(r"[\W_]+|(?<=\d)(?=[^\W\d])|(?<=[^\W\d])(?=\d)|(?=(?:mask|gt|seg|label)s?$)")
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,9 @@ def masks_among(pictures: Collection[str]) -> set[str]:
     paths = {name: PurePosixPath(folded(name)) for name in pictures}
     jpegs = {path.with_suffix("") for path in paths.values() if path.suffix in JPEG_SUFFIXES}
     stems = {path.with_suffix("") for path in paths.values()} | set(paths.values())
-    twins = {n for n, p in paths.items() if p.suffix not in JPEG_SUFFIXES and p.with_suffix("") in jpegs}
+    twins = {
+        n for n, p in paths.items() if p.suffix not in JPEG_SUFFIXES and p.with_suffix("") in jpegs
+    }
     affixed = {
         name: kind
         for name, path in paths.items()
@@ -53,7 +55,10 @@ def masks_among(pictures: Collection[str]) -> set[str]:
 
 
 def pair_masks(
-    masks: Collection[str], photos: Collection[str], tasks: Mapping[int, str], named: Collection[str]
+    masks: Collection[str],
+    photos: Collection[str],
+    tasks: Mapping[int, str],
+    named: Collection[str],
 ) -> dict[str, Pair]:
     """What each mask's name says. `tasks` gives the photo of each of Label Studio's tasks."""
     if brushes := {n: m for n in masks if (m := BRUSH.fullmatch(PurePosixPath(n).stem))}:
@@ -63,12 +68,18 @@ def pair_masks(
             for name, m in brushes.items()
             if latest[int(m[1])] == int(m[2])
         }
-    own = {each for path in map(PurePosixPath, map(folded, photos)) for each in (path.stem, path.name)}
+    own = {
+        each for path in map(PurePosixPath, map(folded, photos)) for each in (path.stem, path.name)
+    }
     stems = {_without_photo_words(stem): stem for stem in own} | {stem: stem for stem in own}
     pairs = {}
     for name in masks:
         path = PurePosixPath(name)
-        found = (Pair(str(path.parent / stems[s]), k) for s, k in _readings(folded(path.stem)) if s in stems)
+        found = (
+            Pair(str(path.parent / stems[s]), k)
+            for s, k in _readings(folded(path.stem))
+            if s in stems
+        )
         same = Pair(str(path.with_suffix("")), MASK)
         if pair := same if folded(path.stem) in own else next(found, None):
             pairs[name] = pair

@@ -106,8 +106,10 @@ class Labels:
             raise _no_match(place, unmatched[-1], next(iter(photos)))
         return None
 
-    def _match_masks(self, place: Path, masks: dict[str, Path], photos: dict[str, Path]) -> _Matched:
-        """Pair masks with photos. Each entry has one mark, named for the kind of mask that it is."""
+    def _match_masks(
+        self, place: Path, masks: dict[str, Path], photos: dict[str, Path]
+    ) -> _Matched:
+        """Pair masks with photos. Each entry has one mark, named for its kind of mask."""
         brushed = any(BRUSH.fullmatch(path.stem) for path in masks.values())
         pairs = pair_masks(masks, photos, task_photos(place) if brushed else {}, self.named)
         entries = [

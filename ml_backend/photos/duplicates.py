@@ -16,7 +16,8 @@ SHUFFLES = 12
 """Past `BLOCK` photos, each is compared within blocks of look-alikes, dealt this many times."""
 AUGMENTED = re.compile(
     r"(.+?)(_(jpe?g|png|bmp|tiff?|webp))?\.rf\..+|"
-    r"(.+?)([-_ ](aug(ment(ed)?)?|[hv]?flip(ped)?|mirror(ed)?|rot(ated?)?)([-_ ]?(\d+|[hvxy]|lr|ud))?)+"
+    r"(.+?)([-_ ](aug(ment(ed)?)?|[hv]?flip(ped)?|mirror(ed)?|rot(ated?)?)"
+    r"([-_ ]?(\d+|[hvxy]|lr|ud))?)+"
 )
 """The stem of a copy: Roboflow's, or one with a suffix such as `_aug3` or `_rot90`."""
 
@@ -79,7 +80,9 @@ def _spectra(pictures: NDArray[np.float32]) -> NDArray[np.float32]:
 
     sizes = np.abs(dctn(pictures, axes=(1, 2), norm="ortho"))
     low, swapped = sizes[:, :6, :6], sizes[:, :6, :6].transpose(0, 2, 1, 3)
-    low = np.where(np.tri(6, dtype=bool)[..., None], np.maximum(low, swapped), np.minimum(low, swapped))
+    low = np.where(
+        np.tri(6, dtype=bool)[..., None], np.maximum(low, swapped), np.minimum(low, swapped)
+    )
     rest = np.sqrt(((sizes**2).sum((1, 2, 3)) - (low**2).sum((1, 2, 3))).clip(0))
     return np.column_stack([low.reshape(len(low), 6 * 6 * 3), rest])
 

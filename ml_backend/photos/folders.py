@@ -60,7 +60,9 @@ def mask_names(names: Sequence[str]) -> dict[str, str]:
     """Each photo's mask name: `a/1.png` for `a/1.jpg`, or `a/1.jpg.png` if that is shared."""
     short = {name: str(PurePosixPath(name).with_suffix(".png")) for name in names}
     uses = Counter(
-        folded(mask) for name in filter(is_supported, names) for mask in {short[name], f"{name}.png"}
+        folded(mask)
+        for name in filter(is_supported, names)
+        for mask in {short[name], f"{name}.png"}
     )
     return {
         name: mask if uses[folded(mask)] <= 1 else f"{name}.png" for name, mask in short.items()

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cache
+from itertools import takewhile
 from pathlib import Path, PurePosixPath
 from typing import TypeAlias
 
@@ -31,7 +32,8 @@ def match_names(written: Sequence[str], photos: Mapping[str, Path]) -> dict[int,
     nearest to its own.
     """
     index, entries = _Index(photos), [_without_roles(_parts(entry)) for entry in written]
-    shared = len(os.path.commonprefix([list(parts[:-1]) for parts in entries]))
+    levels = zip(*(parts[:-1] for parts in entries), strict=False)
+    shared = len(list(takewhile(lambda folders: len(set(folders)) == 1, levels)))
     claims: dict[str, list[tuple[int, Parts, int]]] = defaultdict(list)
     for number, (entry, parts) in enumerate(zip(written, entries, strict=True)):
         meant, rank = index.meant(entry, parts), parts[:-1]
@@ -84,7 +86,7 @@ def _agrees(extra: Parts, root: Path, shared: int, depth: int | None) -> bool:
     """Whether the folders that an entry has before a photo's name can be those above that name.
 
     They may differ where the whole set has moved: in the `shared` folders with which every entry
-    starts, and only if something speaks for it. An entry that is a full path has the name's `depth`.
+    starts, and only if something speaks for it. A full path comes with the name's `depth`.
     """
     real = [each for each in (root, *root.parents) if _plain(folded(each.name))]
     for level, (theirs, ours) in enumerate(zip(reversed(extra), real, strict=False)):

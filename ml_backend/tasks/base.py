@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from label_config.configs import TaskName
 from label_config.edits import Edit, Gesture, Step
-from label_config.labels import L, Label
+from label_config.labels import L
 from label_config.results import Result, Wound
 from label_config.shapes import Size
 from ml_backend.gestures import Outliner

@@ -6,7 +6,7 @@ from numpy.random import Generator
 
 from label_config.configs import TaskName
 from label_config.edits import Action, Edit, Gesture, Step, read_finding_edit
-from label_config.labels import Finding, Label
+from label_config.labels import Finding
 from label_config.results import Result, Wound, read_boxes, write_label
 from label_config.shapes import Size
 from ml_backend.gestures import Outliner, mend_boxes

@@ -7,7 +7,6 @@ from numpy.random import Generator
 
 from label_config.configs import TaskName
 from label_config.edits import Action, Edit, Gesture, Step, read_mask_edit, with_gestures
-from label_config.labels import Finding, Label, as_mask
 from label_config.results import (
     Result,
     Wound,

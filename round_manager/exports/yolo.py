@@ -13,7 +13,6 @@ from round_manager.exports.splits import TEST, TRAIN, VALIDATION
 from round_manager.exports.writer import Writer
 
 
-
 class Yolo(Writer):
     layout = (
         "`data.yaml`, `images/`, and `labels/` with segments for wounds or boxes for ulcers. "

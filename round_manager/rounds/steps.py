@@ -11,11 +11,11 @@ from round_manager.rounds.candidates import Pick
 from round_manager.rounds.planner import POLICIES, Policy, plan, retraining_pays
 from round_manager.rounds.retrain import fingerprint, retrain
 from round_manager.workspace.decisions import exclude
-from round_manager.workspace.photo_files import DAMAGED
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.history import History
 from round_manager.workspace.intake import Intake, add_photos
 from round_manager.workspace.ledger import Ledger
+from round_manager.workspace.photo_files import DAMAGED
 from round_manager.workspace.records import Method, RoundRow, now
 from round_manager.workspace.removal import is_tainted
 

@@ -114,9 +114,9 @@ class _Gatherer:
         self._senses[sense] += 1
         if (stamp := f"{best['id']} {best['updated_at']}" if best else "") == before:
             return
-        if not (best and markup and sense.labelled and self._import(task, best, markup, row)):
-            if before:  # What it said before no longer holds.
-                withdraw_import(ledger, row.id)
+        taken = best and markup and sense.labelled and self._import(task, best, markup, row)
+        if before and not taken:  # What it said before no longer holds.
+            withdraw_import(ledger, row.id)
         self._links.save_source(replace(source, stamp=stamp))
 
     def _import(

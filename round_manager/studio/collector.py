@@ -9,8 +9,8 @@ from ml_backend.progress import Say
 from round_manager.studio.annotations import ANNOTATION_FIELDS, AnnotationReader
 from round_manager.studio.client import Client, Filter, changed_since
 from round_manager.studio.downloads import address_in, take_in, upload_in
-from round_manager.workspace.intake import RemovedPhoto
 from round_manager.workspace.folder import Workspace
+from round_manager.workspace.intake import RemovedPhoto
 from round_manager.workspace.links import Links, ProjectRow, TaskRow
 
 # One list picks the fields of tasks and of their annotations.

@@ -6,8 +6,8 @@ from round_manager.studio.access import Access
 from round_manager.studio.client import Client
 from round_manager.studio.marker import BACKEND, COPIES, photo_of
 from round_manager.workspace.decisions import exclude
-from round_manager.workspace.photo_files import DAMAGED, REVIEW, DamagedPhoto
 from round_manager.workspace.folder import Workspace
+from round_manager.workspace.photo_files import DAMAGED, REVIEW, DamagedPhoto
 
 
 def photo_addresses(

@@ -45,7 +45,9 @@ def _delete_by_api(
                 files.add(f"media/{path}")
     if files:
         shown = sorted({PurePosixPath(file).parent.name for file in files})
-        exports = [f"{place}/project-{n}-at-*" for n in shown for place in ("export", "media/export")]
+        exports = [
+            f"{place}/project-{n}-at-*" for n in shown for place in ("export", "media/export")
+        ]
         say(
             f"{client.url} keeps a removed patient's files, which cannot be deleted from here. "
             "Delete these in its data folder. Those with a star are any exports made there."

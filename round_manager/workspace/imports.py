@@ -59,7 +59,9 @@ class Importer:
                 "Add --replace to use the imported labels instead."
             )
         if self._reopened:
-            self.warn(f"Reopened, as their earlier import no longer holds: {some_of(self._reopened)}.")
+            self.warn(
+                f"Reopened, as their earlier import no longer holds: {some_of(self._reopened)}."
+            )
 
 
 def import_label(

@@ -43,5 +43,7 @@ def find_groups(catalogue: Catalogue, photos: Sequence[str], *, copies: bool = T
     thumbnails, details = catalogue.thumbnails(), catalogue.details()
     patients = [details.get(photo, Details()).patient for photo in photos]
     numbers = {photo: number for number, photo in enumerate(photos)}
-    names = [(numbers[photo], name) for name, photo in catalogue.paths().items() if photo in numbers]
+    names = [
+        (numbers[photo], name) for name, photo in catalogue.paths().items() if photo in numbers
+    ]
     return split_groups([thumbnails[photo] for photo in photos], patients, names, copies=copies)

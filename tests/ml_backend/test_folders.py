@@ -5,7 +5,8 @@ import pytest
 from PIL import Image
 
 from ml_backend.errors import UnreadablePhoto, UserError
-from ml_backend.photos.folders import find_masks, find_photos, mask_names, match_names
+from ml_backend.photos.folders import find_photos, mask_names
+from ml_backend.photos.names import match_names
 from ml_backend.photos.pictures import read_photo
 
 
@@ -89,17 +90,9 @@ def test_an_empty_or_missing_folder_is_refused(tmp_path, name, cause):
         find_photos(tmp_path / name)
 
 
-def test_photos_that_would_share_a_mask_keep_their_suffix(tmp_path):
+def test_photos_that_would_share_a_mask_keep_their_suffix():
     names = ["a/1.jpg", "a/1.PNG", "b/1.jpg"]
     assert list(mask_names(names).values()) == ["a/1.jpg.png", "a/1.PNG.png", "b/1.png"]
-    touch(tmp_path, "other.png")
-    with pytest.raises(UserError, match=r"a/1\.jpg needs"):
-        find_masks(names, tmp_path)
-
-
-def test_a_raw_file_does_not_take_the_mask_of_its_jpeg(tmp_path):
-    touch(tmp_path, "IMG.PNG")
-    assert find_masks(["img.dng", "img.jpg"], tmp_path)["img.jpg"] == tmp_path / "IMG.PNG"
 
 
 @pytest.mark.parametrize(
@@ -120,6 +113,15 @@ def test_a_raw_file_does_not_take_the_mask_of_its_jpeg(tmp_path):
         (["b/1.jpg", "11.jpg", "", "/"], ["a/1.jpg"], [None] * 4),
     ],
 )
-def test_an_entry_means_one_photo_or_none(written, names, expected):
-    matched = match_names(written, names)
+def test_an_entry_means_one_photo_or_none(tmp_path, written, names, expected):
+    matched = match_names(written, {name: tmp_path / "photos" / name for name in names})
     assert [matched.get(index) for index in range(len(written))] == expected
+
+
+def test_folders_that_disagree_are_no_match_whichever_folder_is_named(tmp_path):
+    touch(tmp_path, "alice/2.png", "bob/1.png")
+    for root in (tmp_path, tmp_path / "bob", tmp_path / "bob/1.png"):
+        photos = find_photos(root)
+        assert not match_names(["alice/1.png"], photos)
+        assert not match_names(["D:\\clinic\\alice\\1.png"], photos)
+        assert match_names(["alice/1.png", "bob/1.png"], photos).keys() == {1}

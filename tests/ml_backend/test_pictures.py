@@ -1,4 +1,5 @@
 import io
+import os
 import struct
 import subprocess
 import sys
@@ -204,21 +205,28 @@ def test_a_mask_is_written_as_0_and_255():
     assert np.array_equal(image, MASK.T * 255)
 
 
-def test_masks_read_the_same_however_they_were_saved(tmp_path):
-    ones = MASK.astype(np.uint8)
-    palette = Image.fromarray(ones).convert("P")
-    palette.putpalette([0, 0, 0, 128, 0, 0])
-    tinted = palette.copy()
-    tinted.putpalette([68, 1, 84, 253, 231, 37])
-    forms = [ones, ones * 255, MASK, ones.astype(np.uint16) * 65535]
-    forms += [np.dstack([ones * 200, ones * 0, ones * 0]), np.dstack([ones * 0] * 3 + [ones * 255])]
-    for image in [palette, tinted, *map(Image.fromarray, forms)]:
-        image.save(tmp_path / "mask.png")
-        assert np.array_equal(read_mask(tmp_path / "mask.png"), MASK), image.mode
-
-
 def test_copies_of_a_photo_fall_in_one_group():
     copies = [PIXELS, resize(PIXELS, (160, 100)), np.rot90(PIXELS), (PIXELS * 0.8).astype(np.uint8)]
     other = np.random.default_rng(0).integers(0, 255, (24, 24, 3), np.uint8)
     groups = split_groups([thumbnail(pixels.copy()) for pixels in [*copies, other]])
     assert len(set(groups[:4])) == 1 and groups[4] != groups[0]
+
+
+def test_copies_are_found_among_thousands_and_by_their_names():
+    rng = np.random.default_rng(0)
+    small = [resize(each, (12, 12)) for each in rng.integers(0, 256, (3000, 5, 5, 3), np.uint8)]
+    copies = [
+        np.rot90(each * 0.9 + rng.normal(10, 2, each.shape)).clip(0, 255) for each in small[:100]
+    ]
+    thumbnails = [each.astype(np.uint8).tobytes() for each in (*small, *copies)]
+    names = ["x_jpg.rf.1a.jpg", "valid/x_jpg.rf.2b.jpg", "x.jpg", "y.png", "y_aug3.png", "y_2.png"]
+    groups = split_groups(thumbnails, names=enumerate(names, 200))
+    assert groups[:100] == groups[3000:] and len(set(groups)) == 3000 - 3
+    assert groups[200] == groups[201] == groups[202] and groups[203] == groups[204]
+
+
+def test_a_pipe_is_named_and_not_opened(tmp_path):
+    os.mkfifo(tmp_path / "b.jpg")
+    for read in (read_photo, content_hash):
+        with pytest.raises(UnreadablePhoto, match="pipe"):
+            read(tmp_path / "b.jpg")

@@ -73,5 +73,7 @@ def _parse(path: Path) -> Any:
         return error
 
 
-def _single(form: str, stem: str, markup: Markup | None, path: Path, *classes: str) -> Source | None:
-    return markup and Source(form, [Entry(stem, markup, path)], classes)
+def _single(
+    form: str, stem: str, markup: Markup | None, path: Path, *classes: str
+) -> Source | None:
+    return Source(form, [Entry(stem, markup, path)], classes) if markup else None

@@ -31,7 +31,7 @@ def read_label_studio(path: Path, content: Any) -> Source:
         fix = "From Label Studio, export the format JSON, and not JSON-MIN."
         raise UserError(f"{path} is not a list of tasks with their annotations. {fix}") from error
     best = [best_annotation(each.model_dump() for each in task.annotations) for task in tasks]
-    results = [each and (each["result"] or []) for each in best]
+    results = [(each["result"] or []) if each else None for each in best]
     healthy = saying_healthy(answers_in(result for each in results for result in each or ()))
     entries = [
         Entry(photo_in(task.data), _NOBODY if each is None else read_markup(each, healthy), path)

@@ -36,4 +36,4 @@ def _mark(element: Element, ours: bool) -> Mark:
     if points := [float(each.text or "") for each in tags]:
         pixels = np.reshape(points, (-1, 2)) - 1
         outline = partial(fill_pixels, pixels) if ours else partial(fill_polygon, points)
-    return Mark(name, outline, box and (lambda _: box))
+    return Mark(name, outline, (lambda _: box) if box else None)

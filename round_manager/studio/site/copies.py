@@ -17,10 +17,12 @@ from round_manager.workspace.photo_files import REVIEW, DamagedPhoto, PhotoFiles
 FILES = PhotoFiles(Path(os.environ[ROOT])) if ROOT in os.environ else None
 
 
-@api_view(["GET", "HEAD"])
+@api_view(["GET", "HEAD"])  # type: ignore[untyped-decorator]
 def review_copy(request: Request) -> HttpResponseBase:
     """Takes a session or a token, as Label Studio's own routes do."""
-    if not FILES or not (asked := re.fullmatch(rf"{REVIEW}/(\w{{32}})\.jpg", request.GET.get("d", ""))):
+    if not FILES or not (
+        asked := re.fullmatch(rf"{REVIEW}/(\w{{32}})\.jpg", request.GET.get("d", ""))
+    ):
         raise Http404
     try:
         path = FILES.whole_review_copy(asked[1], "This photo")

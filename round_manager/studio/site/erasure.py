@@ -22,7 +22,7 @@ from round_manager.studio.marker import ROOT, photo_of
 from round_manager.studio.site.accounts import is_owner
 
 
-@api_view(["POST"])
+@api_view(["POST"])  # type: ignore[untyped-decorator]
 def erase(request: Request) -> Response:
     """Erase the `photos` from every project but the `spared` ones."""
     if not is_owner(request.user):

@@ -49,7 +49,9 @@ def workspace_with(folder, labels, files=None, **settings):
         paths[name] = folder / f"{seed}.photo"
         paths[name].write_bytes((files or {}).get(name) or encode_jpeg(picture(seed)))
     readers = {n: lambda _, label=label: label for n, label in labels.items() if label is not None}
-    assert not add_photos(workspace, paths, silently, print, None, Importer(workspace, readers, print)).skipped
+    assert not add_photos(
+        workspace, paths, silently, print, None, Importer(workspace, readers, print)
+    ).skipped
     return workspace
 
 
