@@ -29,7 +29,7 @@ WOUND, ELSEWHERE = filled(BOX), filled([100, 10, 30, 20])
 
 
 def paint(ground, *layers):
-    """A picture in the colour `ground`, with each mask of `layers` in the colour that follows it."""
+    """A picture in the colour `ground`, with each mask of `layers` in the colour after it."""
     picture = np.full(SIZE[::-1] + np.shape(ground), ground, np.uint8)
     for mask, colour in zip(layers[::2], layers[1::2], strict=True):
         picture[mask] = colour

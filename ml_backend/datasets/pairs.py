@@ -96,6 +96,8 @@ def _readings(stem: str) -> Iterator[tuple[str, str]]:
         words = words_of(re.sub(r"(?<=[^\W\d])[\W_]*\d+$", "", affix))
         if photo and any(not word.isdigit() for word in words):
             yield photo, " ".join(w for w in words if not re.fullmatch(LABEL_WORDS, w)) or MASK
+    if re.fullmatch(LABEL_WORDS, stem):  # As for `mask.png` beside `photo.jpg`.
+        yield "", MASK
 
 
 def _shared(kinds: Counter[str], named: Collection[str]) -> set[str]:

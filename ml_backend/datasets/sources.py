@@ -82,7 +82,7 @@ class Labels:
         pictures = {n: p for n, p in files.items() if p.suffix.lower() not in LABEL_SUFFIXES}
         own = {path.resolve(): name for name, path in photos.items()}
         both = {n: own[real] for n, path in pictures.items() if (real := path.resolve()) in own}
-        beside = masks_among(both)
+        beside = set(filter(in_mask_folder, both)) if is_in_export(place) else masks_among(both)
         masks = {n: path for n, path in pictures.items() if n in beside or n not in both}
 
         def less(these: Collection[str]) -> dict[str, Path]:
@@ -138,8 +138,7 @@ class Labels:
         for number in kinds.keys() - chosen:
             blank = Markup(complete=found.entries[number] in masked)
             entries[number] = replace(entries[number], markup=blank)
-        source = Source("masks", entries, masks.named)
-        return replace(found, source=source, named=masks.named, note=f" {note}")
+        return replace(found, source=Source("masks", entries), named=masks.named, note=f" {note}")
 
     def _read(self, found: _Matched, outlined: bool) -> Labelled:
         source, markups, files = found.source, dict[str, Markup](), dict[str, Path]()

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from itertools import takewhile
 from pathlib import Path, PurePosixPath
@@ -20,6 +20,7 @@ LABEL_WORDS = (
     r"|ground|binary|segmentationclass(png)?|boxes"
 )
 """Words that say what kind of file a folder holds, and nothing of whose it is."""
+FULL_PATH = re.compile(r"\s*([a-z]:|[/\\~]|\.\.|\w+://)", re.IGNORECASE)
 UPLOAD = re.compile(r"([0-9a-f]{8})(?:-|__)(.+)")
 """Label Studio puts such a prefix before the name of an upload."""
 
@@ -32,8 +33,11 @@ def match_names(written: Sequence[str], photos: Mapping[str, Path]) -> dict[int,
     nearest to its own.
     """
     index, entries = _Index(photos), [_without_roles(_parts(entry)) for entry in written]
-    levels = zip(*(parts[:-1] for parts in entries), strict=False)
-    shared = len(list(takewhile(lambda folders: len(set(folders)) == 1, levels)))
+    full = [bool(FULL_PATH.match(entry)) for entry in written]
+    shared = [
+        _shared(p for p, f in zip(entries, full, strict=True) if f == is_full)
+        for is_full in (False, True)
+    ]
     claims: dict[str, list[tuple[int, Parts, int]]] = defaultdict(list)
     for number, (entry, parts) in enumerate(zip(written, entries, strict=True)):
         meant, rank = index.meant(entry, parts), parts[:-1]
@@ -42,9 +46,9 @@ def match_names(written: Sequence[str], photos: Mapping[str, Path]) -> dict[int,
             meant = index.uploads.get(upload[2], [])
         if len(meant) == 1:
             extra = len(parts) - len(own := _without_roles(_parts(meant[0])))
-            absolute = re.match(r"\s*([a-z]:|[/\\~]|\.\.|\w+://)", entry, re.IGNORECASE)
             root = Path(os.path.abspath(photos[meant[0]])).parents[meant[0].count("/")]
-            if extra <= 0 or index.agrees(parts[:extra], root, shared, absolute and len(own)):
+            depth = len(own) if full[number] else None
+            if extra <= 0 or index.agrees(parts[:extra], root, shared[full[number]], depth):
                 claims[meant[0]].append((abs(extra), rank, number))
     matched: dict[int, str] = {}
     for name, rivals in claims.items():
@@ -80,6 +84,12 @@ class _Index:
         if len(meant) > 1:  # Letter case may tell them apart.
             return [n for n in meant if f"/{entry}".replace("\\", "/").endswith(f"/{n}")] or meant
         return meant
+
+
+def _shared(entries: Iterable[Parts]) -> int:
+    """The number of folders with which all entries that have any start."""
+    levels = zip(*(parts[:-1] for parts in entries if len(parts) > 1), strict=False)
+    return len(list(takewhile(lambda folders: len(set(folders)) == 1, levels)))
 
 
 def _agrees(extra: Parts, root: Path, shared: int, depth: int | None) -> bool:

@@ -81,11 +81,12 @@ def _headless(path: Path, tables: Sequence[Table]) -> UserError:
     """Name the row that is most like a header, and what it lacks."""
     rows = [row for table in tables for row in islice(table.rows.values(), MAX_TITLE_ROWS + 1)]
     header = max(rows, key=lambda row: (len(_fields(row)), sum(map(bool, row))), default=[])
-    found = ", ".join(repr(title[:40]) for title in header[:20] if title) or "none"
+    found = ", ".join(repr(title[:40]) for title in header[:20] if title)
     lacking = "patient, wound, species, date or scale"
     if "photo" not in _fields(header):
         lacking = "photo, with the file names" + ("" if _fields(header) else f", and one {lacking}")
-    return UserError(f"{path} has the headers {found}. It needs a column headed {lacking}.")
+    has = f"has the headers {found}" if found else "is empty"
+    return UserError(f"{path} {has}. It needs a column headed {lacking}.")
 
 
 def _fields(row: Sequence[str]) -> set[str]:

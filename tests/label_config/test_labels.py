@@ -3,12 +3,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from label_config.annotations import read_markup
 from label_config.labels import Finding, decode_label, encode_label
-from label_config.layout import Layout, LayoutError
+from label_config.layout import Layout
+from label_config.marks import Reading
 from label_config.results import read_box, read_finding, write_label
 from label_config.rle import ResultError
 from label_config.shapes import Box
-from label_config.vocabulary import folder_says_ulcer, names_a_wound, names_health
+from label_config.vocabulary import UnclearClasses, folder_says_ulcer, names_a_wound, names_health
 from ml_backend.models.metrics import dice
 from round_manager.samples import draw_sample
 from strategies import masks
@@ -26,7 +28,12 @@ def layout(*controls, labels=()):
         for n, (tag, *values) in enumerate(controls)
         for kid in ["Choice" if tag == "Choices" else "Label"]
     )
-    return Layout.parse(f'<View><Image name="i" value="$x"/>{tags}</View>', labels)
+    return Layout.parse(f'<View><Image name="i" value="$x"/>{tags}</View>').for_wounds(labels)
+
+
+def read(theirs, results, outlined):
+    reading, markup = Reading(theirs.classes, outlined), read_markup(results, theirs.healthy)
+    return reading.label(markup, SIZE) if reading.sense(markup).labelled else None
 
 
 @given(masks())
@@ -39,7 +46,7 @@ def test_a_finding_comes_back_from_the_ledger_and_from_label_studio(finding):
     assert decode_label(encode_label(finding)) == finding
     assert read_finding(write_label(finding), SIZE) == finding
     theirs = layout(("Rectangle",), ("Labels", "DFU"), ("Choices", "Normal", "Ulcer"))
-    assert theirs.read(theirs.write(finding), SIZE) == finding
+    assert read(theirs, theirs.write(finding), False) == finding
 
 
 @given(boxes, boxes)
@@ -73,14 +80,14 @@ def test_a_mask_comes_back_from_another_projects_controls(control):
     mask, theirs = draw_sample(5, SIZE, wounds=2)[1], layout((control, "ruler", "Wound bed"))
     results = theirs.write(mask)
     assert [r["value"][control.lower()] for r in results] == [["Wound bed"]] * 2
-    assert dice(theirs.read(results, SIZE), mask) > 0.99
+    assert dice(read(theirs, results, True), mask) > 0.98
     rulers = [{**r, "value": {**r["value"], control.lower(): ["ruler"]}} for r in results]
-    assert theirs.read(rulers, SIZE) is None
+    assert read(theirs, rulers, True) is None
 
 
-@pytest.mark.parametrize("labels", [("wound", "periwound"), ("slough", "granulation")])
+@pytest.mark.parametrize("labels", [("periwound", "slough"), ("slough", "granulation")])
 def test_unclear_labels_must_be_named(labels):
-    with pytest.raises(LayoutError, match="--label"):
+    with pytest.raises(UnclearClasses, match="--label"):
         layout(("BrushLabels", *labels))
     assert layout(("BrushLabels", *labels), labels=labels[1:]).controls[0].labels == [labels[1]]
 

@@ -12,7 +12,14 @@ from PIL import Image, ImageCms
 
 from ml_backend.errors import UnreadablePhoto
 from ml_backend.photos.duplicates import split_groups, thumbnail
-from ml_backend.photos.pictures import encode_jpeg, encode_mask, read_mask, read_photo, resize
+from ml_backend.photos.pictures import (
+    content_hash,
+    encode_jpeg,
+    encode_mask,
+    read_mask,
+    read_photo,
+    resize,
+)
 from round_manager.samples import draw_sample
 
 PIXELS, MASK = draw_sample(1, (320, 200))

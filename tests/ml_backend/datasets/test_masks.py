@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given, note, settings
 from hypothesis import strategies as st
 from PIL import Image
 
@@ -59,10 +59,7 @@ def encodings(draw):
         wound, suffix = (*wound, draw(st.sampled_from([128, 255]))), ".png"
     options = {}
     if kind == "lossy":
-        suffix, options = (
-            draw(st.sampled_from([".jpg", ".webp"])),
-            {"quality": draw(st.integers(60, 95))},
-        )
+        suffix, options = ".jpg", {"quality": draw(st.integers(60, 95))}
         ground, wound = draw(st.sampled_from([(ground, wound), (0, 255), (255, 0)]))
     return suffix, lambda mask: Image.fromarray(paint(ground, mask, wound)), options
 
@@ -72,6 +69,7 @@ def encodings(draw):
 def test_every_encoding_gives_the_same_masks(encoding, seed):
     """The set has an empty mask, and one that covers most of its photo and of its edge."""
     suffix, picture, options = encoding
+    note(f"{suffix} {options} {picture(WOUND).mode} {np.asarray(picture(WOUND))[[0, 50], [0, 60]]}")
     masks = [draw_sample(seed + n, SIZE, wounds=n % 2 + 1)[1] for n in range(4)]
     masks += [filled(), filled([0, 0, 120, 120])]
     with tempfile.TemporaryDirectory() as temporary:

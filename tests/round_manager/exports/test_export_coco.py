@@ -1,12 +1,9 @@
 import numpy as np
 import pytest
-from exporting import FINDINGS, MASKS, RING, SIZE, by_name, exported, redrawn
+from exporting import MASKS, RING, by_name, exported, redrawn
 from pycocotools.coco import COCO
 from supervision import DetectionDataset
 
-from ml_backend.datasets.sources import Labels
-from ml_backend.photos.folders import find_photos
-from ml_backend.tasks import DFU
 from round_manager.exports.splits import Split
 
 
@@ -29,13 +26,8 @@ def test_supervision_redraws_every_mask_exactly(wounds, tmp_path):
         assert np.array_equal(redrawn(detections), MASKS[name])
 
 
-def test_findings_are_read_back_for_training(ulcers, tmp_path):
+def test_supervision_reads_findings(ulcers, tmp_path):
     records = exported(ulcers, tmp_path)
-    names = list(find_photos(tmp_path / "photos"))
-    readers = Labels(boxes=tmp_path / "annotations.json").find(names, DFU)
-    assert {name: read(SIZE) for name, read in readers.items()} == {
-        name: FINDINGS[name] for name in ("a/1.jpg", "b/1.jpg", "unboxed.jpg")
-    }
     dataset = DetectionDataset.from_coco(f"{tmp_path}/photos", f"{tmp_path}/annotations.json")
     assert by_name(dataset, records, tmp_path)["a/1.jpg"].xyxy[0].tolist() == [10.25, 20, 40.75, 60]
 

@@ -36,7 +36,7 @@ def read(path, warned):
     def details(content=None, names=NAMES):
         if content is not None:
             path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_sheet(path, names, warned.append)
+        return read_sheet(path, {name: path.parent / name for name in names}, warned.append)
 
     return details
 
@@ -206,8 +206,9 @@ def test_rows_of_one_photo_add_up_but_may_not_disagree(read):
 
 REFUSED = {
     "missing": (None, "cannot be read"),
-    "empty": ("", "no header row"),
-    "headless": ("a/1.jpg,12\n", "no header row"),
+    "empty": ("", "is empty"),
+    "headless": ("a/1.jpg,12\n", "needs a column headed photo"),
+    "other headers": ("index,Site\na/1.jpg,heel\n", "headers 'index', 'Site'. It needs .* photo"),
     "binary": (bytes(range(256)), "is not text"),
     "cut short": (b"PK\x03\x04" + bytes(40), "as a workbook"),
     "damaged xls": (b"\xd0\xcf\x11\xe0" + bytes(600), "as a workbook"),
