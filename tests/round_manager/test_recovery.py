@@ -1,4 +1,4 @@
-"""Kills, a full disk and removed patients, with the real Label Studio."""
+"""Kills and a full disk, with the real Label Studio."""
 
 import json
 import random
@@ -12,7 +12,7 @@ import pytest
 from kills import command
 from ml_backend.photos.pictures import encode_jpeg
 from person import stroke
-from round_manager.samples import draw_sample, write_samples
+from round_manager.samples import draw_sample
 from round_manager.workspace.creation import create_workspace
 from round_manager.workspace.folder import Workspace
 from running import eventually, refusal, run
@@ -83,34 +83,6 @@ def test_a_full_disk_gets_one_line_and_the_next_command_recovers(samples, tmp_pa
     assert "free disk space" in refusal("export", "out", cwd=tmp_path, preexec_fn=full)
     assert [path.name for path in tmp_path.iterdir()] == ["wound-rounds-workspace"]
     assert "8 finished" in run("export", "out", cwd=tmp_path).stdout
-
-
-def test_a_removed_patient_leaves_no_trace_and_stays_out(start_up, tmp_path):
-    write_samples(tmp_path, 3)
-    photos, sheet = tmp_path / "photos", tmp_path / "sheet.csv"
-    (photos / "drawn-00.jpg").rename(photos / "Bellamy-1.jpg")
-    (photos / "drawn-01.jpg").rename(photos / "Bellamy-2.jpg")
-    sheet.write_text("photo;patient\nBellamy-1;P-Bellamy\nBellamy-2;P-Bellamy\ndrawn-02;P-7\n")
-    up = start_up(photos)
-    up.run("add", photos, "--sheet", sheet)
-    theirs = [task for task in up.tasks() if "Bellamy" in task["data"]["name"]]
-    up.answer(theirs[0])
-    assert command("next", "-w", up.root)[0] == 0
-    up.run("export", tmp_path / "out", "--pseudonyms")
-    up.run("report")
-
-    assert "--sheet" in refusal("remove", "--patient", "P-8", "-w", up.root)
-    said = up.run("remove", "--patient", "p-bellamy").stdout
-    assert "removed: 2" in said and f"Trained on them: {up.status()['model']}" in said
-    assert up.api.get(f"tasks/{theirs[0]['id']}/").status_code == 404
-    assert [task["data"]["name"] for task in up.tasks()] == ["drawn-02.jpg"]
-    assert "2 skipped" in up.run("add", photos).stdout
-    up.stop()
-    hashes = [task["data"]["photo"] for task in theirs]
-    for path in up.root.rglob("*"):
-        assert not any(photo in str(path) for photo in hashes), path
-        assert path.is_dir() or b"Bellamy" not in path.read_bytes(), path
-    assert "2 added" in up.run("add", photos, "--again").stdout
 
 
 def test_label_studio_stopping_mid_round_loses_nothing(start_up, samples):

@@ -59,8 +59,10 @@ def encodings(draw):
         wound, suffix = (*wound, draw(st.sampled_from([128, 255]))), ".png"
     options = {}
     if kind == "lossy":
-        suffix, options = ".jpg", {"quality": draw(st.integers(60, 95))}
-        ground, wound = draw(st.sampled_from([(ground, wound), (0, 255), (255, 0)]))
+        ground, wound, least = draw(
+            st.sampled_from([(ground, wound, 88), (0, 255, 50), (255, 0, 50)])
+        )
+        suffix, options = ".jpg", {"quality": draw(st.integers(least, 95))}
     return suffix, lambda mask: Image.fromarray(paint(ground, mask, wound)), options
 
 

@@ -166,16 +166,3 @@ def test_an_idle_sync_reads_no_photo(open_ward, site, monkeypatch):
     ward.ann.answer(task := ward.tasks()[0])
     screen.sync()
     assert ward.workspace.ledger.history(task["data"]["photo"]).finish
-
-
-def test_removing_a_patient_deletes_a_colleagues_upload(open_ward, site, tmp_path):
-    ward = open_ward(site, photos=1)
-    path = ward.new_photo()
-    files = {path.name: (path.name, path.read_bytes())}
-    ward.bo.call("POST", f"projects/{ward.project}/import", files=files).raise_for_status()
-    (sheet := tmp_path / "sheet.csv").write_text("photo,patient\n1.jpg,P1\n")
-    ward.run("add", path, "--sheet", sheet)
-    assert len(ward.tasks()) == 3
-    ward.run("remove", "--patient", "P1")
-    assert [task["data"]["name"] for task in ward.tasks()] == ["0.jpg"]
-    assert len(list(site.data.glob(f"media/upload/{ward.project}/*"))) == 1

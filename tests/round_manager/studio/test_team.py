@@ -12,9 +12,11 @@ import pytest
 from label_config.results import read_wounds
 from label_config.rle import mask_to_rle
 from label_config.shapes import bounding_box
+from ml_backend.errors import UserError
 from ml_backend.models.metrics import dice
 from ml_backend.photos.pictures import read_mask
 from round_manager.backend import create_predictor
+from round_manager.studio.adoption import adopt, gather
 from round_manager.studio.client import Client
 from round_manager.workspace.creation import create_workspace
 from running import Up, eventually, free_port, refusal, run
@@ -107,7 +109,8 @@ def test_an_adopted_project_is_read_and_never_changed(team, samples, tmp_path, o
         "serve", "--project", project, "--port", free_port(), cwd=tmp_path, env=team.env
     )
     assert "Lineal, Wunde" in unclear and "--label" in unclear and not any(tmp_path.iterdir())
-    with Up(tmp_path / "workspace", "--project", project, "--label", "Wunde", team=team) as up:
+    options = ("--label", "Wunde", "--unmarked-is-healthy")
+    with Up(tmp_path / "workspace", "--project", project, *options, team=team) as up:
         assert up.output.count("is not an upload") == 500
         status = up.status()
         assert (status["photos"], status["finished"], status["waiting"]) == (6, 3, 3)
@@ -138,6 +141,42 @@ def test_an_adopted_project_is_read_and_never_changed(team, samples, tmp_path, o
         names = [(r["from_name"], r["to_name"], r["value"][r["type"]]) for r in answer["result"]]
         assert names == [("pinsel", "foto", ["Wunde"]), ("rahmen", "foto", ["Wunde"])]
         assert team.token not in up.output and up.access["backend_password"] not in up.output
+
+
+def test_an_adopted_project_is_read_anew_with_other_labels(open_ward, team):
+    tissues = ("Granulation", "Slough", "Necrosis", "Periwound")
+    labels = "".join(f'<Label value="{name}"/>' for name in tissues)
+    project = team.project(
+        CONFIG.replace('<Label value="Lineal"/>', "").replace('<Label value="Wunde"/>', labels)
+    )
+    ward = open_ward(team, photos=1)
+    first, second, empty = team.upload(project, [ward.new_photo() for _ in range(3)])
+
+    def square(label, left):
+        points = [[left, 0], [left + 25, 0], [left + 25, 50], [left, 50]]
+        return region("rand", "polygonlabels", label, points=points) | {"id": label}
+
+    box = region("rahmen", "rectanglelabels", "Slough", x=50, y=50, width=25, height=25)
+    results = [square("Slough", 0), square("Periwound", 25)], [square("Slough", 0), box], []
+    for task, result in zip((first, second, empty), results, strict=True):
+        team.call("POST", f"tasks/{task['id']}/annotations/", {"result": result})
+
+    def read(*named):
+        adopt(ward.workspace, client := Client(team.url, team.token), project, named, False)
+        return gather(ward.workspace, client, project, print)
+
+    with pytest.raises(UserError, match=r"Granulation, Necrosis, Periwound, Slough.*--label"):
+        read()
+    assert "Dropped: Granulation, Necrosis, Slough" in read("Periwound")
+    assert ward.exported().keys() == {"1.jpg"} and ward.exported()["1.jpg"]["mask"][0, 40]
+    assert "1 left unlabelled, having no mark" in read("Slough", "Necrosis")
+    finished = ward.exported()
+    assert finished.keys() == {"1.jpg"} and finished["1.jpg"]["mask"][0, :41].tolist() == [
+        1
+    ] * 40 + [0]
+    (boxed,) = [h.waiting for h in ward.workspace.ledger.histories() if h.photo.name == "2.jpg"]
+    proposed = ward.workspace.ledger.label(boxed.label)
+    assert proposed[:60, :40].all() and proposed[60:90, 80:120].any()
 
 
 def test_predictions_that_take_too_long_are_delivered_later_and_once(

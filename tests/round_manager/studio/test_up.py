@@ -10,6 +10,7 @@ import httpx
 import psutil
 
 from label_config.results import read_wounds
+from person import Person
 from round_manager.studio.launcher import BACKEND_HOST
 from round_manager.studio.site.guards import banned_subnets
 from running import eventually, refusal
@@ -45,8 +46,22 @@ def test_strangers_get_nothing(shared_up):
         form["csrfmiddlewaretoken"] = stranger.cookies["csrftoken"]
         assert stranger.post("/user/signup/", data=form).status_code == 403
         assert stranger.get("/heidi-tips").json() == {}
-    secrets = shared_up.api.get(f"{shared_up.url}/data/local-files/?d=access.json")
-    assert secrets.status_code in (403, 404)
+
+
+def test_a_reviewer_gets_review_copies_alone_and_nothing_after_logging_out(shared_up):
+    task, reviewer = shared_up.tasks()[0]["data"], Person(shared_up, "nosy@example.org")
+    for folder in ("originals", "label-studio"):
+        storage = {"project": shared_up.project(), "path": str(shared_up.root / folder)}
+        assert not reviewer.call("POST", "storages/localfiles/", storage).is_success
+    for path in ("access.json", f"originals/{task['photo']}", "review/../label-studio/.env"):
+        assert reviewer.web.get("/data/local-files/", params={"d": path}).status_code == 404
+    copy = reviewer.web.get(task["image"])
+    assert copy.content == (shared_up.root / f"review/{task['photo']}.jpg").read_bytes()
+    assert copy.headers["Content-Type"] == "image/jpeg"
+    cookies = dict(reviewer.web.cookies)
+    assert reviewer.web.get("/logout").is_redirect
+    for address in (task["image"], "/api/projects/", "/review/progress"):
+        assert httpx.get(shared_up.url + address, cookies=cookies).status_code == 401
 
 
 def test_the_guard_against_private_addresses_stays_on(shared_up):
@@ -139,6 +154,7 @@ def test_start_training_twice_runs_one_round_and_a_restart_resumes(start_up, sam
     assert (up.status()["finished"], up.status()["ledger_alone"]) == (2, True)
     assert "round-manager up" in refusal("next", "-w", up.root)
 
+    (up.root / "access.json").unlink()  # As its message advises, if it is damaged.
     moved = start_up(root=shutil.move(up.root, tmp_path / "moved"))
     assert moved.backend.post("/setup").json()["model_version"] == before["model"]
     assert [task["data"] for task in moved.tasks()] == [task["data"] for task in tasks]
