@@ -23,6 +23,7 @@ WATCHED = (
 def command(*arguments, killed_at=0):
     """Run a command, and kill it as it enters or leaves the nth function that has an effect.
 
+    `killed_at` may also be the name of the function at whose start it is killed.
     Returns its exit code, and how many such points it passed.
     """
     calls = FORKS.RawValue("i", 0)
@@ -39,8 +40,8 @@ def _doomed(arguments, env, last_call, calls):
     def count(frame, event, _):
         if event in ("call", "return") and frame.f_globals.get("__name__", "").startswith(WATCHED):
             calls.value += 1
-            if calls.value == last_call:
-                os.kill(os.getpid(), signal.SIGKILL)
+        if last_call and last_call in (calls.value, frame.f_code.co_name):
+            os.kill(os.getpid(), signal.SIGKILL)
 
     os.environ.clear()
     os.environ.update(env)

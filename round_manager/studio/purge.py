@@ -46,7 +46,7 @@ def _delete_by_api(
     if files:
         shown = sorted({PurePosixPath(file).parent.name for file in files})
         exports = [
-            f"{place}/project-{n}-at-*" for n in shown for place in ("export", "media/export")
+            f"{place}/project-{n}-at-*" for n in shown for place in ("export", f"media/export/{n}")
         ]
         say(
             f"{client.url} keeps a removed patient's files, which cannot be deleted from here. "

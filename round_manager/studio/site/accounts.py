@@ -1,6 +1,7 @@
 """End a session for good at logout, and keep the owner's login as the workspace has it."""
 
 import os
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +19,9 @@ def refuse_ended_session(request: HttpRequest) -> None:
         logout(request)
 
 
+@cache
 def restore_owner() -> None:
-    """Give the owner the password and token of `access.json`, if that file was made anew."""
+    """Once, give the owner the password and token of `access.json`, if that was made anew."""
     email, password, key = (
         os.environ[f"LABEL_STUDIO_{name}"] for name in ("USERNAME", "PASSWORD", "USER_TOKEN")
     )

@@ -63,7 +63,7 @@ def _erase_exports(spared: set[int]) -> None:
     """Any export may hold the photos, and each can be made again."""
     Export.objects.exclude(project__in=spared).delete()
     for folder in (settings.EXPORT_DIR, Path(settings.MEDIA_ROOT, settings.DELAYED_EXPORT_DIR)):
-        for path in Path(folder).glob("*"):
+        for path in Path(folder).rglob("*"):
             project = re.match(r"project-(\d+)-", path.name)
             if path.is_file() and not (project and int(project[1]) in spared):
                 path.unlink(missing_ok=True)

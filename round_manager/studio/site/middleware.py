@@ -21,10 +21,10 @@ class ReviewMiddleware:
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
         self._get_response = get_response
         self._revision = secrets.token_hex(8)
-        if FILES:
-            restore_owner()
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
+        if FILES:
+            restore_owner()
         refuse_ended_session(request)
         if FILES and request.path == COPIES:
             return _rendered(review_copy(request))

@@ -2,8 +2,8 @@
 
 import base64
 import shutil
+import signal
 import zipfile
-from itertools import count
 
 import pytest
 
@@ -37,12 +37,8 @@ def traces(folder, needles):
     return found
 
 
-def kill_until(condition, *arguments):
-    """Kill a command ever later, until it leaves what `condition` looks for."""
-    for point in count(1, 3):
-        assert command(*arguments, killed_at=point)[0] != 0
-        if condition():
-            return
+def kill(function, *arguments):
+    assert command(*arguments, killed_at=function)[0] == -signal.SIGKILL
 
 
 @pytest.mark.parametrize("running", [True, pytest.param(False, marks=pytest.mark.slow)])
@@ -62,10 +58,13 @@ def test_no_byte_of_a_removed_patient_is_left(start_up, tmp_path, running):
     upload(bo, project := up.project(), paths[1])
     upload(bo, project, paths[0], commit_to_project=False)
     eventually(lambda: len(workspace.ledger.paths()) == 2)
-    kill_until(lambda: any(up.root.glob(".intake-draft-*/*/*.jpg")), "add", paths[2], *here)
     assert command("add", own, "--sheet", sheet, *here)[0] == 0
+    workspace.original(content_hash(paths[2])).unlink()
+    kill("enter_photo", "add", paths[2], *here)
+    assert any(up.root.glob(".intake-draft-*/*/*.jpg"))
     theirs = [task for task in up.tasks() if NAME in task["data"].get("name", "")]
     (uploaded,) = [task["data"]["image"] for task in up.tasks() if "photo" not in task["data"]]
+    theirs.sort(key=lambda task: task["data"]["name"])
     for task in theirs[:2]:
         up.answer(task)
     draft = {"result": theirs[2]["predictions"][0]["result"], "lead_time": 3}
@@ -78,7 +77,8 @@ def test_no_byte_of_a_removed_patient_is_left(start_up, tmp_path, running):
     up.api.post(f"projects/{project}/exports/", json={}).raise_for_status()
     assert command("export", own / "out", "--pseudonyms", *here)[0] == 0
     assert command("report", *here)[0] == 0
-    kill_until(lambda: any(clinic.glob(".out-draft-*/*/*/*.jpg")), "export", clinic / "out", *here)
+    kill("data_card", "export", clinic / "out", *here)
+    assert any(clinic.glob(".out-draft-*/*/*/*.jpg"))
     assert bo.web.get(f"/no/such/{NAME}").status_code == 404
 
     photos = [content_hash(path) for path in paths[:4]]
@@ -89,13 +89,15 @@ def test_no_byte_of_a_removed_patient_is_left(start_up, tmp_path, running):
         needles[f"{path.name}'s thumbnail"] = workspace.ledger.thumbnails()[photo][:64]
     needles["a picture in a page"] = b"base64," + base64.b64encode(b"\xff\xd8\xff")
     assert {what for _, what in traces(clinic, needles)} == needles.keys()
-    workspace.original(photos[3]).unlink()
 
     assert "--sheet" in refusal("remove", "--patient", "P-8", *here)
     if not running:
         up.stop()
     remove = ("remove", "--patient", f"p-{NAME}", *here)
-    kill_until(workspace.ledger.removed, *remove)
+    kill("_account", *remove)
+    if not running:  # Else `up` may have finished it.
+        kill("refresh_key", *remove)
+        kill("mark_purged", *remove)
     assert "If they were removed" in refusal(*remove)
     assert traces(clinic, needles) == []
     assert not [path for path in clinic.rglob("*") if path.stem in photos]
@@ -140,10 +142,13 @@ def test_the_files_that_a_stock_server_keeps_are_named_exactly(open_ward, team, 
     before = set(team.data.glob(f"media/upload/{ward.project}/*"))
     with_a_patient(ward, tmp_path)
     team.call("GET", f"projects/{ward.project}/export", params={"exportType": "JSON"})
+    team.call("POST", f"projects/{ward.project}/exports/", {})
     lines = ward.run("remove", "--patient", "P1").stdout.splitlines()
     named = {path for line in lines if " " not in line for path in team.data.glob(line)}
-    kept = {*team.data.glob(f"media/upload/{ward.project}/*"), *team.data.glob("export/*")} - before
-    assert named == kept and len(kept) >= 4
+    kept = {
+        p for place in (f"media/*/{ward.project}", "export") for p in team.data.glob(f"{place}/*")
+    }
+    assert named == kept - before and len(named) == 5
     assert [task["data"]["name"] for task in ward.tasks()] == ["0.jpg"]
 
 

@@ -163,8 +163,8 @@ def test_damaged_copies_and_features_are_made_again(here, tmp_path):
 
     first, copy = proposal(), here.workspace.review_copy(here.photo("a.jpg"))
     whole = copy.read_bytes()
-    (features,) = here.workspace.features(here.photo("a.jpg")).iterdir()
-    zero(features, length=features.stat().st_size - 1004)
+    for features in here.workspace.features(here.photo("a.jpg")).iterdir():
+        zero(features, length=features.stat().st_size - 1004)
     copy.write_bytes(whole[:3000])
     assert first.label.any() and np.array_equal(proposal().label, first.label)
     assert copy.read_bytes() == whole
