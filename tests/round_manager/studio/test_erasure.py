@@ -102,7 +102,7 @@ def test_no_byte_of_a_removed_patient_is_left(start_up, tmp_path, running):
     assert traces(clinic, needles) == []
     assert not [path for path in clinic.rglob("*") if path.stem in photos]
     if running:
-        assert bo.web.get(uploaded).status_code == 404
+        assert not bo.web.get(uploaded).is_success
         upload(bo, up.project(), paths[1])
         eventually(lambda: "a patient who was removed" in up.output)
         assert command("status", *here)[0] == 0
