@@ -9,9 +9,7 @@ ASKS_WHICH = (
 )
 
 
-def test_only_labels_and_tasks_tell_masks_from_findings():
+def test_only_labels_tell_masks_from_findings():
     sources = [*ROOT.glob("ml_backend/**/*.py"), *ROOT.glob("round_manager/**/*.py")]
-    asking = {
-        path.parent.name for path in sources if re.search(ASKS_WHICH, path.read_text("utf-8"))
-    }
-    assert asking == {"tasks"}
+    assert re.search(ASKS_WHICH, (ROOT / "label_config/labels.py").read_text("utf-8"))
+    assert [path for path in sources if re.search(ASKS_WHICH, path.read_text("utf-8"))] == []

@@ -126,7 +126,7 @@ def test_a_config_that_cannot_be_put_back_stops_nothing(open_ward, team):
 def test_an_adopted_task_that_takes_a_deleted_ones_id_labels_its_own_photo(open_ward, team):
     ward = open_ward(team, photos=1)
     client, theirs = StudioScreen(ward.workspace, print).client, team.project()
-    adopt(ward.workspace, client, theirs, [])
+    adopt(ward.workspace, client, theirs, [], False)
     (first,) = team.upload(theirs, [ward.new_photo()])
     ward.status()
     ward.ann.delete(f"tasks/{first['id']}/")
