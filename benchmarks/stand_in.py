@@ -1,6 +1,6 @@
-"""Train a MobileNet-v2 U-Net from ImageNet weights, to stand in for the Deepskin checkpoint.
+"""Train a U-Net from ImageNet weights, to stand in for a Deepskin checkpoint.
 
-python benchmarks/stand_in.py SET OUT, where SET holds photos/ and masks/.
+python benchmarks/stand_in.py SET OUT [ARCHITECTURE], where SET holds photos/ and masks/.
 """
 
 import logging
@@ -12,8 +12,9 @@ import torch
 
 from ml_backend.datasets.sets import labelled_set
 from ml_backend.datasets.sources import Labels
+from ml_backend.models.card import Card
 from ml_backend.models.device import mixed_precision
-from ml_backend.models.store import Card, save_model
+from ml_backend.models.store import save_model
 from ml_backend.progress import on_terminal
 from ml_backend.tasks import WOUND
 from ml_backend.unet.model import UNet
@@ -23,9 +24,9 @@ from ml_backend.unet.training import BATCH, flipped_batch, pairs_of, take_step
 STEPS, RATE = 800, 1e-3
 
 
-def main(folder: Path, out: Path) -> None:
+def main(folder: Path, out: Path, architecture: str = "unet-mobilenet") -> None:
     torch.manual_seed(0)
-    model = UNet("unet-mobilenet", build("unet-mobilenet", imagenet=True))
+    model = UNet(architecture, build(architecture, imagenet=True))
     network, rng = model.network.train(), np.random.default_rng(0)
     torch.nn.init.constant_(network.head.bias, -3)
     optimiser = torch.optim.Adam(network.parameters())
@@ -46,4 +47,4 @@ def main(folder: Path, out: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))
+    main(*map(Path, sys.argv[1:3]), *sys.argv[3:])

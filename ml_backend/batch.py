@@ -16,11 +16,12 @@ from label_config.shapes import Size, size_of
 from ml_backend.datasets.sets import LabelledSet
 from ml_backend.errors import UnreadablePhoto, UserError
 from ml_backend.files import make_parent, new_folder
+from ml_backend.models.card import Card
 from ml_backend.models.interface import Model, Proposal, Training
-from ml_backend.models.store import Card, save_model
+from ml_backend.models.store import save_model
 from ml_backend.photos.duplicates import split_groups
 from ml_backend.photos.folders import mask_names
-from ml_backend.photos.pictures import Photo, encode_mask, read_photo
+from ml_backend.photos.pictures import Photo, encode_mask, read_as_reviewed, read_photo
 from ml_backend.progress import Say, Track
 from ml_backend.tasks import Task
 from ml_backend.threads import in_parallel
@@ -41,7 +42,7 @@ def predict_folder(
 
     def predict(name: str) -> dict[str, Any] | UnreadablePhoto:
         try:
-            pixels, size = read_photo(photos[name])
+            pixels, size = read_as_reviewed(photos[name])
         except UnreadablePhoto as error:
             return error
         photo = Photo(size_of(pixels), lambda: pixels)
@@ -50,7 +51,8 @@ def predict_folder(
         make_parent(draft / "masks" / names[name]).write_bytes(mask)
         if probabilities:
             path = make_parent(draft / "probabilities" / names[name]).with_suffix(".npy")
-            np.save(path, cv2.resize(model.probabilities(photo), size))
+            exact = Photo(photo.size, lambda: read_photo(photos[name])[0])  # As in other tools.
+            np.save(path, cv2.resize(model.probabilities(exact), size))
         return _record(task, name, photo.size, size, proposal)
 
     with new_folder(out) as draft:

@@ -21,13 +21,13 @@ from label_config.shapes import (
     resize_mask,
     size_of,
 )
+from ml_backend.models.card import Card
 from ml_backend.models.cleanup import SPECK, sigmoid
 from ml_backend.models.interface import Example, Floats, Proposal, Training
 from ml_backend.photos.pictures import Photo
 from ml_backend.progress import Track
-from ml_backend.starter.encoder import CHANNELS
+from ml_backend.starter.encoder import channels_of
 from ml_backend.starter.model import Starter
-from ml_backend.starter.views import photo_view
 from ml_backend.threads import in_parallel
 
 HEAD = "diagnosis"
@@ -44,10 +44,10 @@ class Detector:
         self._starter, self._head = starter, head
 
     @classmethod
-    def from_weights(cls, architecture: str, weights: dict[str, Tensor]) -> Self:
+    def from_weights(cls, card: Card, weights: dict[str, Tensor]) -> Self:
         """Build the detector. The starter's weights have no head, so its outlines diagnose."""
-        head = weights.pop(HEAD, torch.zeros(CHANNELS + 2))
-        return cls(Starter.from_weights(architecture, weights), head)
+        head, starter = weights.pop(HEAD, None), Starter.from_weights(card, weights)
+        return cls(starter, torch.zeros(channels_of(starter.encoder) + 2) if head is None else head)
 
     def weights(self) -> dict[str, Tensor]:
         return {**self._starter.weights(), HEAD: self._head}
@@ -106,7 +106,7 @@ class Detector:
 
     def _look(self, photo: Photo) -> tuple[Floats, Tensor]:
         """The logits, and the head's input: their peak, a constant, and the pooled features."""
-        whole = photo_view(photo)
+        whole = self._starter.view(photo)
         logits, pooled = self._starter.logits(photo, whole), self._starter.describe_view(whole)
         return logits, torch.from_numpy(np.r_[logits.max() / 8, 1, pooled]).float()
 

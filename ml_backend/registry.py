@@ -11,9 +11,10 @@ from filelock import FileLock
 from label_config.configs import TaskName
 from ml_backend.errors import UserError
 from ml_backend.files import make_parent
+from ml_backend.models.card import Card
 from ml_backend.models.interface import Model
 from ml_backend.models.recipes import Recipe
-from ml_backend.models.store import CARD, Card, read_card, read_weights, save_model
+from ml_backend.models.store import CARD, read_card, read_weights, save_model
 from ml_backend.photos.pictures import content_hash
 from ml_backend.tasks import DFU, TASKS, WOUND, Task
 from ml_backend.unet.checkpoints import CHECKPOINTS, cache_folder, fetch
@@ -98,7 +99,7 @@ def load_model(folder: Path, task: Task[Any] | None = None) -> Model[Any]:
     card = read_card(folder)
     task = task_of(card, task)
     kind = pkgutil.resolve_name(ARCHITECTURES[card.architecture][task])
-    return kind.from_weights(card.architecture, read_weights(folder))
+    return kind.from_weights(card, read_weights(folder))
 
 
 def _converted(file: Path, terms: str) -> Path:

@@ -6,8 +6,8 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ml_backend.models.card import Card
 from ml_backend.models.interface import Example, Model, Training
-from ml_backend.models.store import Card
 from ml_backend.progress import Track
 from ml_backend.tasks.base import Scores, Task
 from ml_backend.threads import in_parallel
@@ -99,5 +99,5 @@ def fit_from_base(
         "photos": taught,
         "validation_photos": validation,
     }
-    card = Card(base=base_card.version, terms=base_card.terms, training=facts)
+    card = base_card.model_copy(update={"base": base_card.version, "training": facts})
     return Fit(model, card, scored, scores, "" if held else why_unscored(groups))

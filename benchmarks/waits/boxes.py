@@ -14,6 +14,7 @@ from transformers import Sam2Model, Sam2Processor
 from benchmarks.waits.bench import Bench, seconds, show
 from label_config.shapes import Box, region_boxes
 from ml_backend.models import sam
+from ml_backend.models.device import mixed_precision
 from ml_backend.photos.folders import find_photos
 from ml_backend.photos.pictures import read_mask
 from ml_backend.progress import silently
@@ -28,7 +29,8 @@ from round_manager.workspace.history import History
 def stock_sam(model: Sam2Model, processor: Sam2Processor, path: Path, box: Box) -> None:
     corners = [[[box.x, box.y, box.x + box.width, box.y + box.height]]]
     inputs = processor(Image.open(path).convert("RGB"), input_boxes=corners, return_tensors="pt")
-    masks = model(**inputs, multimask_output=False).pred_masks
+    with mixed_precision():
+        masks = model(**inputs, multimask_output=False).pred_masks.float()
     processor.post_process_masks(masks, inputs["original_sizes"])
 
 
@@ -43,7 +45,10 @@ def ask(client: httpx.Client, history: History, box: Box) -> None:
 
 def measure(bench: Bench) -> None:
     """On the first set's first five photos."""
-    stock = [part.from_pretrained(sam.SAM.repository) for part in (Sam2Model, Sam2Processor)]
+    stock = [
+        part.from_pretrained(sam.SAM.repository, revision=sam.SAM.revision)
+        for part in (Sam2Model, Sam2Processor)
+    ]
     paths = dict(list(find_photos(bench.sets[0] / "photos").items())[:5])
     list(admit(workspace := create_workspace(bench.folder()), paths, silently, show))
     sam.warm_up()

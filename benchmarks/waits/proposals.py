@@ -1,12 +1,9 @@
 """New and cached photos, against a stock EfficientNet-b3 U-Net's forward pass at 512 px."""
 
 from functools import partial
-from statistics import median
-
-import segmentation_models_pytorch as smp
-import torch
 
 from benchmarks.waits.bench import Bench, seconds, show
+from benchmarks.waits.yardsticks import forward_seconds
 from ml_backend.batch import predict_folder
 from ml_backend.photos.folders import find_photos
 from ml_backend.progress import silently
@@ -19,12 +16,7 @@ PHOTOS = 40
 
 
 def measure(bench: Bench) -> None:
-    network, batch = (
-        smp.Unet("efficientnet-b3", encoder_weights=None).eval(),
-        torch.rand(1, 3, 512, 512),
-    )
-    with torch.inference_mode():
-        stock = median(seconds(partial(network, batch)) for _ in range(9))
+    stock = forward_seconds()
     found, workspace = (
         find_photos(bench.photos(PHOTOS, [2]) / "photos"),
         create_workspace(bench.folder()),

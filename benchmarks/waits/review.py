@@ -2,19 +2,18 @@
 
 import time
 
-import segmentation_models_pytorch as smp
-import torch
 from playwright.sync_api import sync_playwright
 
-from benchmarks.waits.bench import Bench, seconds, show, timed
+from benchmarks.waits.bench import Bench, show, timed
 from benchmarks.waits.keys import EDITOR_DRAWS, PRESSES, SCRIPT_DRAWS, key_press
+from benchmarks.waits.yardsticks import training_seconds
 from label_config.results import write_label
 from ml_backend.photos.pictures import read_mask
 from round_manager.studio.access import Access
 from running import Up, program
 from team import Team
 
-ACCEPTED, EPOCHS, BATCH = 127, 100, 8
+ACCEPTED, EPOCHS = 127, 100
 STOCK = """<View><Image name="image" value="$image" zoom="true"/>
 <BrushLabels name="mask" toName="image"><Label value="wound"/></BrushLabels></View>"""
 
@@ -55,7 +54,7 @@ def measure(bench: Bench) -> None:
             show(f"key press, stock: {stock:.2f} s; ours: {ours:.2f} s, {stock / ours:.1f}x")
             show(f"key press while photos are being prepared: {early:.2f} s")
             wait, peak = next_round(up)
-    paper = paper_seconds()
+    paper = training_seconds() * ACCEPTED * EPOCHS
     show(
         f"next: {wait:.1f} s, {peak:.0f} MB; the paper's round: {paper:.0f} s, {paper / wait:.0f}x"
     )
@@ -71,17 +70,3 @@ def next_round(up: Up) -> tuple[float, float]:
     for index, task in enumerate(tasks[:-10]):
         up.answer(task, accept=index < wanted)
     return timed("next", "-w", up.root)
-
-
-def paper_seconds() -> float:
-    """A stock U-Net's fastest training step, extrapolated to the paper's first round."""
-    network = smp.Unet("efficientnet-b3", encoder_weights=None)
-    optimiser, loss = torch.optim.Adam(network.parameters(), 1e-5), smp.losses.DiceLoss("binary")
-    photos, masks = torch.rand(BATCH, 3, 256, 256), torch.rand(BATCH, 1, 256, 256).round()
-
-    def step() -> None:
-        optimiser.zero_grad()
-        loss(network(photos), masks).backward()
-        optimiser.step()
-
-    return min(seconds(step) for _ in range(3)) / BATCH * ACCEPTED * EPOCHS

@@ -15,11 +15,11 @@ from ml_backend.datasets.sources import Labels, Reader
 from ml_backend.errors import UnreadablePhoto, UserError
 from ml_backend.models.interface import Example
 from ml_backend.photos.duplicates import thumbnail
-from ml_backend.photos.pictures import Photo, content_hash, read_photo, working_size
+from ml_backend.photos.pictures import Photo, content_hash, read_as_reviewed, working_size
 from ml_backend.progress import Say, Track
 from ml_backend.tasks import Task
 
-_decode = lru_cache(maxsize=8)(read_photo)
+_decode = lru_cache(maxsize=8)(read_as_reviewed)
 
 
 @dataclass(frozen=True)

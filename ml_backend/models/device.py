@@ -16,7 +16,8 @@ def fast_dtype() -> torch.dtype:
     if best_device().type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        native = best_device().type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16")
+        wide = best_device().type == "cpu" and torch.backends.cpu.get_cpu_capability() == "AVX512"
+        native = wide and torch.cpu.get_capabilities().get("avx512_bf16")
     return torch.bfloat16 if native else torch.float32
 
 

@@ -13,6 +13,7 @@ from ml_backend.errors import UserError
 class Pretrained:
     role: str
     repository: str
+    revision: str
     variable: str
     """The environment variable that names a folder with the files."""
     files: tuple[str, ...] = ("model.safetensors",)
@@ -34,10 +35,12 @@ class Pretrained:
             if not (path := Path(folder) / name).is_file():
                 raise UserError(f"The {self.role} is not at {path}. {advice}")
             return path
-        if isinstance(cached := try_to_load_from_cache(self.repository, name), str):
+        if isinstance(
+            cached := try_to_load_from_cache(self.repository, name, revision=self.revision), str
+        ):
             return Path(cached)
         try:
-            return Path(hf_hub_download(self.repository, name))
+            return Path(hf_hub_download(self.repository, name, revision=self.revision))
         except Exception as error:  # The hub client raises its HTTP library's errors as well.
             cause = type(error).__name__
             raise UserError(

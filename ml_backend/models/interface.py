@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from label_config.labels import L
 from label_config.shapes import Box, Mask
+from ml_backend.models.card import Card
 from ml_backend.models.recipes import Recipe
 from ml_backend.photos.pictures import Photo
 from ml_backend.progress import Say, Track
@@ -65,7 +66,7 @@ class Model(Protocol[L]):
     architecture: str
 
     @classmethod
-    def from_weights(cls, architecture: str, weights: "dict[str, Tensor]") -> Self:
+    def from_weights(cls, card: Card, weights: "dict[str, Tensor]") -> Self:
         """Build the model from what `weights` returned."""
 
     def probabilities(self, photo: Photo) -> Floats:

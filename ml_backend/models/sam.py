@@ -22,6 +22,7 @@ from ml_backend.photos.pictures import Photo, resize
 SAM = Pretrained(
     "box model",
     "facebook/sam2.1-hiera-tiny",
+    "de431c4043854a71d8101e17995dfe596bf101a5",
     "WOUND_ROUNDS_SAM",
     ("config.json", "model.safetensors"),
 )

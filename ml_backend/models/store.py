@@ -4,29 +4,24 @@ import hashlib
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import ValidationError
 
 from ml_backend.errors import UserError
 from ml_backend.files import new_folder, write_atomically
+from ml_backend.models.card import FORMAT, Card, Encoder
 from ml_backend.models.interface import Model
 
 if TYPE_CHECKING:
     from torch import Tensor
 
-FORMAT = 1
 CARD = "card.json"
 WEIGHTS = "weights.safetensors"
-
-
-class Card(BaseModel):
-    format: int = FORMAT
-    version: str = Field(default="", pattern=r"^[a-z-]+[0-9a-f]{12}$")
-    """The architecture and a hash of the weights."""
-    architecture: str = ""
-    base: str | None = None
-    """The version that this model was trained from."""
-    terms: str
-    training: dict[str, Any] = {}
+FORMAT_1_ENCODER = Encoder(
+    repository="timm/vit_small_patch14_reg4_dinov2.lvd142m",
+    revision="c04b5193082a8d5b0c4856c7937384a48136c5de",
+    blocks=(3, 6, 9),
+)
+"""What every starter of format 1 was trained on. Its card does not say."""
 
 
 def read_card(folder: Path) -> Card:
@@ -36,6 +31,8 @@ def read_card(folder: Path) -> Card:
         raise UserError(f"{folder / CARD} is missing or damaged. Copy the model again.") from error
     if card.format > FORMAT:
         raise UserError(f"{folder} comes from a newer Wound Rounds. Upgrade to use it.")
+    if card.format == 1 and card.architecture.startswith("starter"):
+        card.encoder = FORMAT_1_ENCODER
     return card
 
 
@@ -56,7 +53,9 @@ def save_model(model: Model[Any], card: Card, folder: Path, *, by_version: bool 
 
     content = save({name: tensor.cpu().contiguous() for name, tensor in model.weights().items()})
     version = _version(model.architecture, content)
-    card = card.model_copy(update={"version": version, "architecture": model.architecture})
+    card = card.model_copy(
+        update={"format": FORMAT, "version": version, "architecture": model.architecture}
+    )
     if not (by_version and (folder / version).exists()):
         with new_folder(folder / version if by_version else folder) as draft:
             write_atomically(draft / WEIGHTS, content)

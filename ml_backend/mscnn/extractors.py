@@ -52,7 +52,12 @@ class Extractor(nn.Module):
 
 
 class ResNet(Extractor):
-    files = Pretrained("ResNet50", "timm/resnet50.a1_in1k", "WOUND_ROUNDS_RESNET")
+    files = Pretrained(
+        "ResNet50",
+        "timm/resnet50.a1_in1k",
+        "767268603ca0cb0bfe326fa87277f19c419566ef",
+        "WOUND_ROUNDS_RESNET",
+    )
     coarse_channels, pooled_values = 1024, 2048
 
     def __init__(self) -> None:
@@ -67,7 +72,12 @@ class ResNet(Extractor):
 class Vgg(Extractor):
     """Faster R-CNN's backbone: 13 convolutions and 4 poolings."""
 
-    files = Pretrained("VGG16", "timm/vgg16.tv_in1k", "WOUND_ROUNDS_VGG")
+    files = Pretrained(
+        "VGG16",
+        "timm/vgg16.tv_in1k",
+        "b8d8aa2dd860af9233c8c67385a8097fd6c35d3f",
+        "WOUND_ROUNDS_VGG",
+    )
     coarse_channels, pooled_values = 512, 512
 
     def __init__(self) -> None:

@@ -13,6 +13,7 @@ from label_config.labels import Finding
 from label_config.shapes import Box, Mask, Size
 from ml_backend.errors import UserError
 from ml_backend.models import sam
+from ml_backend.models.card import Card
 from ml_backend.models.device import best_device
 from ml_backend.models.interface import Example, Floats, Proposal, Training
 from ml_backend.models.recipes import Recipe
@@ -57,10 +58,10 @@ class MultiScale:
         return cls(architecture, extractors, heads)
 
     @classmethod
-    def from_weights(cls, architecture: str, weights: dict[str, Tensor]) -> Self:
-        extractors, heads = _blank(architecture)
+    def from_weights(cls, card: Card, weights: dict[str, Tensor]) -> Self:
+        extractors, heads = _blank(card.architecture)
         nn.ModuleDict({**extractors, "heads": heads}).load_state_dict(weights, assign=True)
-        return cls(architecture, extractors, heads)
+        return cls(card.architecture, extractors, heads)
 
     def weights(self) -> dict[str, Tensor]:
         return dict(self._network().state_dict())

@@ -121,6 +121,12 @@ def read_photo(path: Path, *, full_size: bool = False) -> tuple[Pixels, Size]:
     return pixels, size[::-1] if orientation > 4 else size
 
 
+def read_as_reviewed(path: Path) -> tuple[Pixels, Size]:
+    """As `read_photo`, but the very pixels of a review copy, so that a model answers alike."""
+    pixels, size = read_photo(path)
+    return np.array(Image.open(io.BytesIO(encode_jpeg(pixels)))), size
+
+
 def read_upright(path: Path) -> tuple[Image.Image, bool]:
     """A picture in the mode that it was saved in, and whether its format may have altered it."""
     with _open(path) as stored:

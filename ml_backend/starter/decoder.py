@@ -5,7 +5,6 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from label_config.shapes import Prompt, Size
-from ml_backend.starter.encoder import CHANNELS
 from ml_backend.starter.views import DETAIL
 
 WIDTH = 128
@@ -39,11 +38,11 @@ class Decoder(nn.Module):
     mean: Tensor
     deviation: Tensor
 
-    def __init__(self) -> None:
+    def __init__(self, channels: int) -> None:
         super().__init__()
-        self.register_buffer("mean", torch.zeros(CHANNELS))
-        self.register_buffer("deviation", torch.ones(CHANNELS))
-        self.project = nn.Conv2d(CHANNELS, WIDTH, 1)
+        self.register_buffer("mean", torch.zeros(channels))
+        self.register_buffer("deviation", torch.ones(channels))
+        self.project = nn.Conv2d(channels, WIDTH, 1)
         self.prompt = nn.Conv2d(3 * 16 + 4, WIDTH, 1, bias=False)
         self.context = nn.ModuleList(
             nn.Sequential(_layer(WIDTH, 64, gap=gap), nn.Conv2d(64, WIDTH, 3, padding=1))

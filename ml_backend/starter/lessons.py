@@ -8,6 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from label_config.shapes import Box, Mask, Size, bounding_box, region_masks
+from ml_backend.models.store import FORMAT_1_ENCODER
 from ml_backend.photos.pictures import Pixels, content_window
 from ml_backend.starter.augmentation import Scene, disguise, distance_from, framed
 from ml_backend.starter.encoder import PATCH
@@ -18,6 +19,8 @@ from ml_backend.starter.views import (
     encode_view,
     whole_view,
 )
+
+ENCODER = FORMAT_1_ENCODER
 
 
 def tissue_sample(pixels: Pixels, wound: Mask) -> Pixels | None:
@@ -32,7 +35,7 @@ def lessons_from(
     rng: Generator, pixels: Pixels, wound: Mask, tissues: Sequence[Pixels]
 ) -> Iterator[Lesson]:
     """Nineteen views of one photo, from the whole of it to close-ups of one wound."""
-    plain = whole_view(pixels)
+    plain = whole_view(ENCODER, pixels)
     yield Lesson(plain, plain.target(wound))
 
     padding = content_window(pixels)
@@ -81,6 +84,6 @@ def _plain(scene: Scene) -> Pixels:
 
 
 def _encoded(scene: Scene, pixels: Pixels, tokens: int) -> Lesson:
-    view = encode_view(pixels, Box(0, 0, tokens * PATCH, tokens * PATCH), (tokens, tokens))
+    view = encode_view(ENCODER, pixels, Box(0, 0, tokens * PATCH, tokens * PATCH), (tokens, tokens))
     rim = None if scene.rim is None else view.target(scene.rim)
     return Lesson(view, view.target(scene.wound), rim)

@@ -13,13 +13,16 @@ from numpy.random import Generator
 from torch import Tensor
 
 from label_config.shapes import Box, Mask, Prompt, region_boxes
+from ml_backend.errors import UserError
 from ml_backend.models import sam
+from ml_backend.models.card import Card, Encoder
 from ml_backend.models.cleanup import SPECK, boxed_mask, candidates, sigmoid
 from ml_backend.models.device import best_device, mixed_precision
 from ml_backend.models.interface import Example, Floats, Proposal, Training, draw_examples
 from ml_backend.photos.pictures import Photo
 from ml_backend.progress import Track
 from ml_backend.starter.decoder import Decoder, draw_prompt
+from ml_backend.starter.encoder import channels_of
 from ml_backend.starter.training import Lesson, Schedule, train
 from ml_backend.starter.views import View, close_up_window, photo_view
 
@@ -35,23 +38,29 @@ BACKGROUND = -12.0
 class Starter:
     architecture = "starter"
 
-    def __init__(self, decoder: Decoder) -> None:
+    def __init__(self, encoder: Encoder, decoder: Decoder) -> None:
+        self.encoder = encoder
         self._decoder = decoder.eval().to(best_device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     @classmethod
-    def from_weights(cls, architecture: str, weights: dict[str, Tensor]) -> Self:
-        decoder = Decoder()
+    def from_weights(cls, card: Card, weights: dict[str, Tensor]) -> Self:
+        if not card.encoder:
+            raise UserError(f"The card of {card.version} names no encoder. Copy the model again.")
+        decoder = Decoder(channels_of(card.encoder))
         decoder.load_state_dict(weights)
-        return cls(decoder)
+        return cls(card.encoder, decoder)
 
     def weights(self) -> dict[str, Tensor]:
         return dict(self._decoder.state_dict())
 
+    def view(self, photo: Photo, window: Box | None = None) -> View:
+        return photo_view(self.encoder, photo, window)
+
     def probabilities(self, photo: Photo) -> Floats:
-        return sigmoid(self._logits(photo, photo_view(photo)))
+        return sigmoid(self._logits(photo, self.view(photo)))
 
     def describe(self, photo: Photo) -> Floats:
-        return self.describe_view(photo_view(photo))
+        return self.describe_view(self.view(photo))
 
     def describe_view(self, view: View) -> Floats:
         mean = view.codes.float().mean((0, 1)) * view.scales
@@ -68,7 +77,7 @@ class Starter:
         return self.own_outline(photo, box)
 
     def own_outline(self, photo: Photo, box: Box) -> Mask:
-        view = photo_view(photo, close_up_window(box, photo_view(photo).window))
+        view = self.view(photo, close_up_window(box, self.view(photo).window))
         return boxed_mask(self._logits(photo, view, Prompt(box)), box)
 
     def fit(
@@ -77,8 +86,8 @@ class Starter:
         @lru_cache(maxsize=300)
         def lessons(index: int) -> list[Lesson]:
             photo, mask = examples[index].photo, examples[index].label()
-            whole = photo_view(photo)
-            views = [whole, *(photo_view(photo, w) for w in _windows(mask, whole.window))]
+            whole = self.view(photo)
+            views = [whole, *(self.view(photo, w) for w in _windows(mask, whole.window))]
             return [Lesson(view, view.target(mask)) for view in views]
 
         def draw(rng: Generator) -> Lesson:
@@ -90,19 +99,17 @@ class Starter:
         decoder = copy.deepcopy(self._decoder)
         schedule = replace(RETRAIN, steps=min(RETRAIN.steps, STEPS_A_PHOTO * len(examples)))
         losses = train(decoder, draw, schedule, training.seed, track)
-        return type(self)(decoder), losses
+        return type(self)(self.encoder, decoder), losses
 
     def logits(self, photo: Photo, whole: View | None = None) -> Floats:
         """The logits of the whole photo and its close-ups, blended."""
-        whole = whole or photo_view(photo)
+        whole = whole or self.view(photo)
         logits = self._logits(photo, whole)
         windows = _windows(logits > -1, whole.window)
         pull, weight = np.zeros(logits.shape, np.float32), np.zeros(logits.shape, np.float32)
         for window in windows:
             inside, trust = window.slices, _trust(window, whole.window)
-            pull[inside] += (
-                self._window_logits(photo_view(photo, window)) - logits[inside]
-            ) * trust
+            pull[inside] += (self._window_logits(self.view(photo, window)) - logits[inside]) * trust
             weight[inside] += trust
         for inside in (window.slices for window in windows):
             logits[inside] += CLOSE_UP_WEIGHT * pull[inside] / np.maximum(weight[inside], 1)

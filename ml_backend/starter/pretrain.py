@@ -10,11 +10,12 @@ import typer
 from ml_backend.datasets.sets import labelled_set
 from ml_backend.datasets.sources import Labels
 from ml_backend.files import require_unused
-from ml_backend.models.store import Card, save_model
+from ml_backend.models.card import Card
+from ml_backend.models.store import save_model
 from ml_backend.progress import on_terminal
 from ml_backend.starter.decoder import Decoder
-from ml_backend.starter.encoder import BLOCKS, ENCODER
-from ml_backend.starter.lessons import lessons_from, tissue_sample
+from ml_backend.starter.encoder import channels_of
+from ml_backend.starter.lessons import ENCODER, lessons_from, tissue_sample
 from ml_backend.starter.model import Starter
 from ml_backend.starter.training import Lesson, Schedule, train
 from ml_backend.starter.views import CLOSE_UP
@@ -41,11 +42,11 @@ def make_lessons(photos: Path, masks: Path, seed: int) -> list[Lesson]:
 
 def pretrain(lessons: list[Lesson], seed: int, schedule: Schedule = SCHEDULE) -> Starter:
     torch.manual_seed(seed)
-    decoder = Decoder()
+    decoder = Decoder(channels_of(ENCODER))
     sample = torch.cat([(k.view.codes * k.view.scales).flatten(0, 1)[::7] for k in lessons[::11]])
     decoder.mean.copy_(sample.mean(0))
     decoder.deviation.copy_(sample.std(0))
-    starter = Starter(decoder)
+    starter = Starter(ENCODER, decoder)
     # A whole view holds three close-ups' worth of tokens, so it is drawn three times as often.
     pool = [k for k in lessons for _ in range(3 if len(k.view.codes) > CLOSE_UP else 1)]
     train(decoder, lambda rng: pool[rng.integers(len(pool))], schedule, seed, on_terminal)
@@ -54,13 +55,11 @@ def pretrain(lessons: list[Lesson], seed: int, schedule: Schedule = SCHEDULE) ->
 
 def save_starter(starter: Starter, views: int, seed: int, out: Path) -> None:
     facts = {
-        "encoder": ENCODER.repository,
-        "blocks": BLOCKS,
         "views": views,
         "seed": seed,
         **vars(SCHEDULE),
     }
-    save_model(starter, Card(terms=TERMS, training=facts), out)
+    save_model(starter, Card(encoder=ENCODER, terms=TERMS, training=facts), out)
 
 
 def main(photos: Path, masks: Path, out: Path, seed: int = 0) -> None:

@@ -1,6 +1,7 @@
 """A view is one window of a photo, encoded: the whole photo, or a close-up of one wound."""
 
 import math
+import zlib
 from dataclasses import astuple, dataclass
 
 import numpy as np
@@ -8,6 +9,7 @@ import torch
 from torch import Tensor
 
 from label_config.shapes import Box, Click, Mask, Prompt, Size
+from ml_backend.models.card import Encoder
 from ml_backend.models.features import cached, quantise
 from ml_backend.photos.pictures import Photo, Pixels, content_window, resize
 from ml_backend.starter.encoder import PATCH, encode
@@ -47,18 +49,18 @@ class View:
         return Prompt(moved.scaled(across, down), clicks)
 
 
-def encode_view(pixels: Pixels, window: Box, grid: Size) -> View:
+def encode_view(encoder: Encoder, pixels: Pixels, window: Box, grid: Size) -> View:
     crop = pixels[window.slices]
-    features = encode(resize(crop, (grid[0] * PATCH, grid[1] * PATCH)))
+    features = encode(encoder, resize(crop, (grid[0] * PATCH, grid[1] * PATCH)))
     colours = torch.from_numpy(resize(crop, (grid[0] * DETAIL, grid[1] * DETAIL)))
     return View(window, *quantise(features), colours)
 
 
-def whole_view(pixels: Pixels) -> View:
+def whole_view(encoder: Encoder, pixels: Pixels) -> View:
     window = content_window(pixels)
     stretch = min(max(math.sqrt(window.width / window.height), 0.58), 1.73)
     side = math.sqrt(WHOLE_TOKENS)
-    return encode_view(pixels, window, (round(side * stretch), round(side / stretch)))
+    return encode_view(encoder, pixels, window, (round(side * stretch), round(side / stretch)))
 
 
 def close_up_window(box: Box, content: Box) -> Box:
@@ -78,16 +80,17 @@ def close_up_window(box: Box, content: Box) -> Box:
     return Box(x, y, width, height)
 
 
-def photo_view(photo: Photo, window: Box | None = None) -> View:
+def photo_view(encoder: Encoder, photo: Photo, window: Box | None = None) -> View:
     """A close-up of `window`, or the whole view, from the photo's cache when it is there."""
 
     def make() -> dict[str, Tensor]:
         if window is None:
-            view = whole_view(photo.pixels())
+            view = whole_view(encoder, photo.pixels())
         else:
-            view = encode_view(photo.pixels(), window, (CLOSE_UP, CLOSE_UP))
+            view = encode_view(encoder, photo.pixels(), window, (CLOSE_UP, CLOSE_UP))
         return {**vars(view), "window": torch.tensor(astuple(view.window))}
 
     name = "whole" if window is None else "-".join(map(str, astuple(window)))
-    tensors = cached(photo.cache, f"starter-1-{name}.safetensors", make)
+    source = zlib.crc32(encoder.model_dump_json().encode())
+    tensors = cached(photo.cache, f"starter-{source:08x}-{name}.safetensors", make)
     return View(Box(*tensors.pop("window").tolist()), **tensors)

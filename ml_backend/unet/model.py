@@ -11,6 +11,7 @@ from torch import Tensor
 
 from label_config.shapes import Box, Mask
 from ml_backend.models import sam
+from ml_backend.models.card import Card
 from ml_backend.models.cleanup import candidates, sigmoid
 from ml_backend.models.device import best_device
 from ml_backend.models.interface import Example, Floats, Proposal, Training
@@ -27,10 +28,10 @@ class UNet:
         self.network = network.eval().to(best_device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     @classmethod
-    def from_weights(cls, architecture: str, weights: dict[str, Tensor]) -> Self:
-        network = build(architecture)
+    def from_weights(cls, card: Card, weights: dict[str, Tensor]) -> Self:
+        network = build(card.architecture)
         network.load_state_dict(weights)
-        return cls(architecture, network)
+        return cls(card.architecture, network)
 
     def weights(self) -> dict[str, Tensor]:
         return dict(self.network.state_dict())

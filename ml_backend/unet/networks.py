@@ -29,12 +29,15 @@ class Architecture:
     drop_path: float = 0.0
     """How often the deepest block is skipped in training."""
     semantic: bool = False
-    imagenet_tag: str | None = None
+    imagenet: str | None = None
+    """timm's name for the encoder's ImageNet weights."""
 
 
 ARCHITECTURES = {
-    "unet-efficientnet": Architecture("efficientnet_b3", 256, drop_path=0.2),
-    "unet-mobilenet": Architecture("mobilenetv2_100", 224, imagenet_tag="ra_in1k"),
+    "unet-efficientnet": Architecture(
+        "efficientnet_b3", 256, drop_path=0.2, imagenet="tf_efficientnet_b3.ns_jft_in1k"
+    ),
+    "unet-mobilenet": Architecture("mobilenetv2_100", 224, imagenet="mobilenetv2_100.ra_in1k"),
     "unet-semantic": Architecture("efficientnet_b3", 256, drop_path=0.2, semantic=True),
 }
 
@@ -178,9 +181,9 @@ def build(architecture: str, *, imagenet: bool = False) -> WoundNet:
     )
     network = WoundNet(design, Encoder(backbone))
     if imagenet:
-        if design.imagenet_tag is None:
-            raise UserError(f"{architecture} has no ImageNet weights. Choose unet-mobilenet.")
-        backbone.load_state_dict(_imagenet_weights(f"{design.backbone}.{design.imagenet_tag}"))
+        if design.imagenet is None:
+            raise UserError(f"{architecture} has no ImageNet weights. Choose another U-Net.")
+        backbone.load_state_dict(_imagenet_weights(design.imagenet))
         network.scale.fill(IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD)
     return network.eval()
 

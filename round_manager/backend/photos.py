@@ -9,7 +9,7 @@ from label_config.results import stamp, write_label
 from label_config.shapes import Size, size_of
 from label_config.vocabulary import UnclearClasses
 from ml_backend.errors import UserError
-from ml_backend.photos.pictures import Photo, content_hash, read_photo
+from ml_backend.photos.pictures import Photo, content_hash, read_as_reviewed
 from ml_backend.predictor import Json, TaskPhoto
 from round_manager.studio.client import Client
 from round_manager.studio.content import results_of
@@ -55,5 +55,5 @@ class PhotoFinder:
         with downloaded(self._workspace, self._client(), address) as path:
             if row := self._ledger.photo(content_hash(path)):
                 return self._workspace.photo(row), row.size
-            pixels, size = read_photo(path)
+            pixels, size = read_as_reviewed(path)
         return Photo(size_of(pixels), lambda: pixels), size

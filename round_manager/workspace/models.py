@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from ml_backend.files import new_folder
+from ml_backend.models.card import Card
 from ml_backend.models.interface import Model
-from ml_backend.models.store import CARD, WEIGHTS, Card, read_card
+from ml_backend.models.store import CARD, WEIGHTS, read_card
 from ml_backend.registry import find_model, load_model, task_of
 from ml_backend.tasks import Task
 

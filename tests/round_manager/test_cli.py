@@ -135,9 +135,10 @@ def test_bad_input_gets_one_line(samples, tmp_path):
 
 
 def test_the_encoder_can_come_from_a_folder(samples, tmp_path):
-    from ml_backend.starter.encoder import ENCODER
+    from ml_backend.starter.encoder import files_of
+    from ml_backend.starter.lessons import ENCODER
 
-    shutil.copy(ENCODER.folder() / "model.safetensors", tmp_path)
+    shutil.copy(files_of(ENCODER).folder() / "model.safetensors", tmp_path)
     local = {
         "WOUND_ROUNDS_ENCODER": tmp_path,
         "HF_HUB_OFFLINE": "1",

@@ -9,9 +9,10 @@ from safetensors.torch import save_file
 from label_config.labels import Finding
 from label_config.shapes import Box, size_of
 from ml_backend.errors import UserError
+from ml_backend.models.card import Card
 from ml_backend.models.interface import Example, Training
 from ml_backend.models.recipes import Recipe
-from ml_backend.models.store import Card, save_model
+from ml_backend.models.store import save_model
 from ml_backend.mscnn.model import TERMS, MultiScale
 from ml_backend.mscnn.preprocessor import Preprocessor, boxes_to_corners, corners_to_boxes
 from ml_backend.mscnn.training import paper_rate

@@ -1,9 +1,11 @@
 """The shipped weights, on drawn pictures."""
 
+import json
 import shutil
 
 import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -17,8 +19,11 @@ from ml_backend.progress import silently
 from ml_backend.registry import STARTER, load_model
 from ml_backend.starter.pretrain import make_lessons, pretrain
 from ml_backend.starter.training import Schedule
-from ml_backend.starter.views import close_up_window
+from ml_backend.starter.views import close_up_window, photo_view
+from ml_backend.tasks import WOUND
+from ml_backend.trainer import fit_from_base
 from round_manager.samples import draw_sample, write_samples
+from running import released_code
 
 
 @pytest.fixture(scope="module")
@@ -80,6 +85,28 @@ def test_a_retrain_learns_a_new_convention_and_leaves_the_base_alone(starter, tm
     card = save_model(trained, read_card(STARTER), tmp_path / "model")
     assert card.version != read_card(STARTER).version
     assert np.array_equal(next(load_model(tmp_path / "model").propose(unseen.photo)).label, after)
+
+
+def test_the_first_releases_starter_still_works_and_is_retrained_into_the_new_format(tmp_path):
+    released_code(tmp_path)
+    card = read_card(folder := tmp_path / "ml_backend/starter/weights")
+    assert (card.format, card.encoder.blocks) == (1, (3, 6, 9))
+    pixels, truth = draw_sample(20)
+    photo, old = photo_of(pixels, tmp_path / "cache"), load_model(folder)
+    assert dice(next(old.propose(photo)).label, truth) > 0.85
+    examples = {"a": Example(photo, lambda: truth)}
+    fit = fit_from_base(WOUND, old, card, examples, [0], Training(), silently)
+    save_model(fit.model, fit.card, tmp_path / "model")
+    written = json.loads((tmp_path / "model/card.json").read_text())
+    assert (written["format"], written["encoder"]) == (2, card.encoder.model_dump(mode="json"))
+    assert dice(next(load_model(tmp_path / "model").propose(photo)).label, truth) > 0.85
+
+
+def test_other_blocks_never_get_these_cached_features(starter, tmp_path):
+    photo, deeper = photo_of(draw_sample(20)[0], tmp_path), {"blocks": (3, 6, 12)}
+    ours, theirs = starter.view(photo), photo_view(starter.encoder.model_copy(update=deeper), photo)
+    assert torch.equal(ours.codes[..., :768], theirs.codes[..., :768])
+    assert not torch.equal(ours.codes, theirs.codes)
 
 
 def test_damaged_weights_are_refused(tmp_path):

@@ -44,5 +44,5 @@ def test_the_imagenet_encoder_answers_as_timms_does(draw_photos):
 
 @pytest.mark.parametrize("architecture", ["unet-resnet", "unet-semantic"])
 def test_what_cannot_be_built_is_refused_with_a_choice(architecture):
-    with pytest.raises(UserError, match=f"{architecture} .* Choose .*unet-mobilenet"):
+    with pytest.raises(UserError, match=f"{architecture} .* Choose "):
         build(architecture, imagenet=True)

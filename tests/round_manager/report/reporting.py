@@ -6,7 +6,8 @@ import numpy as np
 
 from desk import propose
 from label_config.labels import encode_label
-from ml_backend.models.store import CARD, Card
+from ml_backend.models.card import Card
+from ml_backend.models.store import CARD
 from ml_backend.photos.pictures import encode_jpeg, resize
 from ml_backend.progress import silently
 from round_manager.report.page import write_report

@@ -10,6 +10,7 @@ import httpx
 import psutil
 
 from label_config.results import read_wounds
+from ml_backend.models.metrics import dice
 from person import Person
 from round_manager.studio.launcher import BACKEND_HOST
 from round_manager.studio.site.guards import banned_subnets
@@ -96,9 +97,8 @@ def test_a_photo_in_local_storage_gets_a_proposal(shared_up):
     task = shared_up.tasks()[0]
     request = {"tasks": [{"data": {"bild": task["data"]["image"]}}], "label_config": PLAIN}
     (answer,) = shared_up.backend.post("/predict", json=request).json()["results"]
-    assert (
-        answer["result"][0]["value"]["rle"] == task["predictions"][0]["result"][0]["value"]["rle"]
-    )
+    found, shown = (read_wounds(r["result"], (800, 600))[0] for r in (answer, *task["predictions"]))
+    assert dice(found.mask, shown.mask) > 0.98  # To that project, the review copy is an original.
 
 
 def test_an_oversized_request_is_refused_before_its_body_is_sent(shared_up):

@@ -152,6 +152,23 @@ def test_a_damaged_original_is_not_exported_and_add_restores_it(here, tmp_path, 
     assert original.read_bytes() == photo and np.array_equal(here.mask("a.jpg"), WOUND)
 
 
+def test_predict_gives_the_mask_that_is_reviewed(here, tmp_path):
+    sizes = {"large": (2000, 1500), "small": (400, 300), "lossless": (640, 480)}
+    for seed, (name, size) in enumerate(sizes.items()):
+        suffix = "png" if name == "lossless" else "jpg"
+        write(tmp_path, {f"photos/{name}.{suffix}": draw_sample(seed, size)[0]})
+    here("predict photos --out predicted")
+    here("add photos")
+    fill_round(here.workspace, silently, most=1)  # One photo has every thread.
+    fill_round(here.workspace, silently)
+    (desk := Desk(here.workspace)).answer(desk.waiting())
+    for record in here.export().values():
+        mask = read_mask(here.out / record["mask"])
+        assert mask.any() and np.array_equal(
+            mask, read_mask(tmp_path / "predicted" / record["mask"])
+        )
+
+
 def test_damaged_copies_and_features_are_made_again(here, tmp_path):
     write(tmp_path, {"photos/a.jpg": encode_jpeg(draw_sample(0, (400, 300))[0])})
     here("add photos")
