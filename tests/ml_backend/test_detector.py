@@ -54,6 +54,7 @@ def test_boxes_alone_teach_it_wider_boxes(tmp_path, monkeypatch):
     assert after > before + 0.15
 
 
+@pytest.mark.slow
 def test_class_folders_train_it_and_every_command_takes_the_task(tmp_path):
     for seed in range(6):  # Unlike the base, this clinic calls pictures in grey ulcers.
         pixels = draw_sample(seed, SIZE, wounds=0)[0]

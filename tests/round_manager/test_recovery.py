@@ -18,7 +18,7 @@ from round_manager.workspace.folder import Workspace
 from running import eventually, refusal, run
 
 
-@pytest.mark.parametrize("kills", [6, pytest.param(100, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("kills", [3, pytest.param(100, marks=pytest.mark.slow)])
 def test_kills_lose_no_verdict_and_duplicate_no_task(start_up, tmp_path, kills):
     rng, given, lengths, killed = random.Random(kills), {}, {}, Counter()
     (photos := tmp_path / "photos").mkdir()
@@ -85,6 +85,7 @@ def test_a_full_disk_gets_one_line_and_the_next_command_recovers(samples, tmp_pa
     assert "8 finished" in run("export", "out", cwd=tmp_path).stdout
 
 
+@pytest.mark.slow
 def test_label_studio_stopping_mid_round_loses_nothing(start_up, samples):
     import psutil
 

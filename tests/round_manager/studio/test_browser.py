@@ -145,6 +145,7 @@ def test_mending_by_touch(start_up, open_page, tmp_path):
     assert np.array_equal(exported(up, tmp_path / "out")["two.jpg"][0], seen)
 
 
+@pytest.mark.slow
 def test_two_reviewers_disagree_until_a_third_settles(start_up, open_page, samples, tmp_path):
     up = start_up(some_photos(samples, tmp_path / "photos", 2), reviewers=2)
     judge = open_page(up, start="/review/home")
@@ -192,6 +193,7 @@ def test_two_reviewers_disagree_until_a_third_settles(start_up, open_page, sampl
     assert masks[contested][1]["method"] == "as proposed"
 
 
+@pytest.mark.slow
 def test_an_edit_from_the_task_list_is_the_editors(start_up, open_page, samples, tmp_path):
     up = start_up(some_photos(samples, tmp_path / "photos", 2))
     page, seen = open_page(up, "other@example.org", up.run("invite").stdout.strip()), {}
@@ -212,6 +214,7 @@ def test_an_edit_from_the_task_list_is_the_editors(start_up, open_page, samples,
         assert masks[name][1]["accepted_by"] == [masks[name][1]["made_by"]] == ["other@example.org"]
 
 
+@pytest.mark.slow
 def test_a_photo_that_nobody_saw_is_not_accepted(start_up, open_page, samples, tmp_path):
     up = start_up(some_photos(samples, tmp_path / "photos", 4))
     page = open_page(up)
@@ -294,6 +297,7 @@ def test_a_round_of_foot_ulcers(start_up, open_page, samples, tmp_path):
     }
 
 
+@pytest.mark.slow
 def test_a_tiny_mask_shows_and_an_upload_gets_a_proposal(start_up, open_page, samples, tmp_path):
     pixels, mask = draw_sample(0, (37, 53))
     (tiny := tmp_path / "tiny.jpg").write_bytes(encode_jpeg(pixels))
@@ -331,6 +335,7 @@ def test_a_tiny_mask_shows_and_an_upload_gets_a_proposal(start_up, open_page, sa
     assert (record["method"], record["model"]) == ("painted", up.status()["model"])
 
 
+@pytest.mark.slow
 def test_failures_are_told_and_mistakes_are_taken_back(start_up, open_page, samples, tmp_path):
     up = start_up(some_photos(samples, tmp_path / "photos", 5))
     page, held = open_page(up), []

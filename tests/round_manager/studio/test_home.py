@@ -7,6 +7,7 @@ import zipfile
 
 import httpx
 import numpy as np
+import pytest
 
 from ml_backend.photos.pictures import read_mask
 from person import Person
@@ -128,6 +129,7 @@ def test_a_bad_step_is_refused_in_words(shared_up):
         assert words in web.post(address, json=good | change, headers=PAGE).json()["error"]
 
 
+@pytest.mark.slow
 def test_the_gallery_filters_by_patient_until_the_review_is_blind(start_up, samples, tmp_path):
     photos = some_photos(samples, tmp_path / "photos", 3)
     (sheet := tmp_path / "sheet.csv").write_text("file,patient\ndrawn-00.jpg,Rex\ndrawn-02.jpg,Tom")

@@ -139,6 +139,7 @@ SEEDS = [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (100, 200, 
 
 
 @pytest.mark.parametrize("first", SEEDS)
+@pytest.mark.slow
 def test_masks_by_mouse_by_touch_and_in_firefox(first, start_up, open_page, samples, tmp_path):
     up, seen = start_up(some_photos(samples, tmp_path / "photos", 6)), {}
     for number, touch in enumerate([False, True]):
@@ -153,6 +154,7 @@ def test_masks_by_mouse_by_touch_and_in_firefox(first, start_up, open_page, samp
 
 
 @pytest.mark.parametrize("first", SEEDS)
+@pytest.mark.slow
 def test_foot_ulcers_by_mouse_and_by_touch(first, start_up, open_page, samples, tmp_path):
     up = start_up(some_photos(samples, tmp_path / "photos", 6), task="dfu")
     seen = review(open_page(up), range(first, first + 4), masks=False)

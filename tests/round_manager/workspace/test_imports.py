@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 from desk import Desk
 from label_files import ELSEWHERE, WOUND, coco, paint, write
 from ml_backend.errors import UserError
-from ml_backend.photos.pictures import encode_jpeg, read_mask
+from ml_backend.photos.pictures import encode_jpeg, read_mask, resize
 from ml_backend.progress import silently
 from round_manager.cli import app
 from round_manager.cli.options import WORKSPACE
@@ -156,7 +156,7 @@ def test_predict_gives_the_mask_that_is_reviewed(here, tmp_path):
     sizes = {"large": (2000, 1500), "small": (400, 300), "lossless": (640, 480)}
     for seed, (name, size) in enumerate(sizes.items()):
         suffix = "png" if name == "lossless" else "jpg"
-        write(tmp_path, {f"photos/{name}.{suffix}": draw_sample(seed, size)[0]})
+        write(tmp_path, {f"photos/{name}.{suffix}": resize(draw_sample(40 + seed)[0], size)})
     here("predict photos --out predicted")
     here("add photos")
     fill_round(here.workspace, silently, most=1)  # One photo has every thread.

@@ -111,6 +111,7 @@ def start_released(released, shared_up, tmp_path):
     return start
 
 
+@pytest.mark.slow
 def test_two_reviewers_with_a_dispute_and_a_unet_resume(start_released, tmp_path):
     with start_released(base="unet", reviewers=2) as old:
         ann, bo = Person(old, "ann@example.org"), Person(old, "bo@example.org")
