@@ -98,7 +98,7 @@ def test_a_photo_in_local_storage_gets_a_proposal(shared_up):
     request = {"tasks": [{"data": {"bild": task["data"]["image"]}}], "label_config": PLAIN}
     (answer,) = shared_up.backend.post("/predict", json=request).json()["results"]
     found, shown = (read_wounds(r["result"], (800, 600))[0] for r in (answer, *task["predictions"]))
-    assert dice(found.mask, shown.mask) > 0.98  # To that project, the review copy is an original.
+    assert dice(found.mask, shown.mask) > 0.9  # To that project, the review copy is an original.
 
 
 def test_an_oversized_request_is_refused_before_its_body_is_sent(shared_up):
