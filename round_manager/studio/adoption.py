@@ -88,6 +88,7 @@ class _Gatherer:
     ) -> None:
         self._workspace, self._client, self._project, self._warn = workspace, client, project, warn
         self._layout, kept = read_layout(client, project, adopted.labels)
+        self._healthy = self._layout.healthy
         self._reading = Reading(kept, workspace.task.has_masks, adopted.unmarked_is_healthy)
         self._links, self._users = Links(workspace.ledger), cache(client.users)
         self._sources, self._senses = self._links.sources(), Counter[Sense]()
@@ -97,19 +98,17 @@ class _Gatherer:
 
     def take(self, task: dict[str, Any]) -> None:
         ledger, known = self._workspace.ledger, self._sources.get(task["id"])
-        if known and known.created_at != task["created_at"]:  # Another task had this id.
-            known = replace(known, created_at=None)
-        if known and known.created_at and ledger.is_removed(known.photo):
+        same_task = known and known.created_at == task["created_at"]  # Ids are used again.
+        if known and same_task and ledger.is_removed(known.photo):
             return
-        row = ledger.photo(known.photo) if known and known.created_at else None
+        row = ledger.photo(known.photo) if known and same_task else None
         row = row or take_in(self._workspace, self._client, address_in(task, self._layout.field))
-        best, before = best_annotation(task["annotations"]), ""
-        if known and known.photo == row.id:
-            before = known.stamp
+        best = best_annotation(task["annotations"])
+        before = known.stamp if known and known.photo == row.id else ""
         source = SourceRow(task["id"], self._project, row.id, before, task["created_at"])
         if source != known:
             self._links.save_source(source)
-        markup = read_markup(best["result"] or [], self._layout.healthy) if best else None
+        markup = read_markup(best["result"] or [], self._healthy) if best else None
         sense = self._reading.sense(markup) if markup else Sense.UNANNOTATED
         self._senses[sense] += 1
         if (stamp := f"{best['id']} {best['updated_at']}" if best else "") == before:

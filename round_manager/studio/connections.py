@@ -40,7 +40,10 @@ def connect_backend(client: Client, access: Access, project: int) -> None:
         "basic_auth_pass": access.backend_password,
     }
     ours = [each for each in client.call("GET", "ml/", project=project) if each["title"] == BACKEND]
-    client.call(*(("PATCH", f"ml/{ours[0]['id']}") if ours else ("POST", "ml/")), backend)
+    if ours:
+        client.call("PATCH", f"ml/{ours[0]['id']}", backend)
+    else:
+        client.call("POST", "ml/", backend)
     # Event webhooks carry no credentials, so the backend could only refuse them.
     for webhook in client.call("GET", "webhooks/", project=project):
         if webhook["url"].startswith(access.backend_url):

@@ -32,7 +32,7 @@ def erase_patient(workspace: Workspace, patient: str, say: Say, warn: Say) -> No
 
 
 def _account(workspace: Workspace, patient: str, removal: Removal) -> Iterator[str]:
-    yield f"Photos of patient {patient} removed: {len(removal.photos)}."
+    yield f"Photos of patient {patient} removed: {removal.photos}."
     if not removal.models:
         yield "No model in the workspace was trained on them."
     else:

@@ -14,7 +14,7 @@ from round_manager.workspace.pseudonyms import refresh_key
 
 @dataclass(frozen=True)
 class Removal:
-    photos: list[str]
+    photos: int
     models: list[str]
     """Those that have learnt from the photos."""
     tasks: list[int]
@@ -38,7 +38,7 @@ def remove_patient(workspace: Workspace, patient: str) -> Removal:
         if wanted in (ledger.settings().adding or "").casefold():
             ledger.change_settings(adding=None)
     models = [each for each in workspace.models.versions() if workspace.models.knows(each, photos)]
-    return Removal(sorted(photos), models, tasks)
+    return Removal(len(photos), models, tasks)
 
 
 def is_tainted(workspace: Workspace, model: str) -> bool:
