@@ -11,12 +11,12 @@ from typing import Annotated
 
 import numpy as np
 import typer
+from round_manager.rounds.planner import Policy
 
 from ml_backend.datasets.sets import labelled_set
 from ml_backend.datasets.sources import Labels
 from ml_backend.progress import silently
 from ml_backend.tasks import WOUND
-from round_manager.rounds.planner import Policy
 from round_manager.simulation.loop import Simulation
 from round_manager.workspace.creation import create_workspace
 

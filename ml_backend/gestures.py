@@ -58,8 +58,7 @@ def mend_mask(mask: Mask, step: Step, earlier: Sequence[Gesture], outliner: Outl
 def mend_boxes(boxes: Sequence[Box], step: Step, earlier: Sequence[Gesture]) -> list[Box]:
     match step.action:
         case Action.BOX:
-            new = step.box
-            return [*(old for old in boxes if old.shared(new) <= min(old.area, new.area) / 2), new]
+            return [*(old for old in boxes if not box_replaces(step.box, old)), step.box]
         case Action.REMOVE:
             under = (box for box in boxes if box.contains(*step.points[0]))
             innermost = min(under, key=lambda box: box.area, default=None)
@@ -68,6 +67,10 @@ def mend_boxes(boxes: Sequence[Box], step: Step, earlier: Sequence[Gesture]) -> 
             regions = sorted((Region(box, box.area) for box in boxes), key=lambda r: -r.area)
             return [region.box for region in _last_wound(regions, earlier)]
     raise UserError(f"Boxes have no step '{step.action}'.")
+
+
+def box_replaces(new: Box, old: Box) -> bool:
+    return old.shared(new) > min(old.area, new.area) / 2
 
 
 def apply_prompt(mask: Mask, prompt: Box | Click, outliner: Outliner) -> Mask:

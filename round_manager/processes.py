@@ -4,11 +4,13 @@ import os
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 CHILD = "WOUND_ROUNDS_CHILD"
+RESTART_SECONDS = 10
 
 
 @contextmanager
@@ -18,14 +20,20 @@ def child(
     """Run a module that calls `exit_with_parent`. Ctrl-C reaches the parent alone."""
     command = [sys.executable, "-P", "-m", module, *arguments]
     env = {**env, CHILD: "1"}
-    process = subprocess.Popen(
-        command, stdin=subprocess.PIPE, env=env, start_new_session=True, **options
-    )
+    process = subprocess.Popen(command, stdin=subprocess.PIPE, env=env, process_group=0, **options)
     try:
         yield process
     finally:
         process.terminate()
         process.communicate()
+
+
+def keep_running(module: str, *arguments: str, env: dict[str, str]) -> None:
+    """Run a module as `child` does, and again whenever it ends."""
+    while True:
+        with child(module, *arguments, env=env) as process:
+            process.wait()
+        time.sleep(RESTART_SECONDS)
 
 
 def exit_with_parent() -> None:

@@ -6,7 +6,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -16,8 +16,9 @@ from ml_backend.server import create_app, serving
 from round_manager.backend import create_predictor
 from round_manager.pages import create_router
 from round_manager.pages.button import NextButton
-from round_manager.processes import child, give_way, in_background
-from round_manager.rounds.steps import admit, fill_round
+from round_manager.processes import give_way, in_background, keep_running
+from round_manager.rounds.steps import admit
+from round_manager.rounds.window import BATCH, fill_round
 from round_manager.studio.access import Access
 from round_manager.studio.launcher import StudioProcess
 from round_manager.studio.screen import StudioScreen
@@ -45,15 +46,14 @@ class Service:
         app = create_app(predictor, button.press, access.backend_user, access.backend_password)
         if self._studio or not self.screen.client.server().is_stock:  # A stock one has no pages.
             app.include_router(create_router(self._workspace, self.screen, button))
-        with serving(app, listener), ExitStack() as stack:
+        with serving(app, listener):
             in_background(partial(self._prepare, photos))
             self._first_batch.wait()
             self._check()
             # Loading is best done while Label Studio starts.
+            one_thread, root = {**os.environ, "OMP_NUM_THREADS": "1"}, str(self._workspace.root)
+            in_background(partial(keep_running, "round_manager.background", root, env=one_thread))
             if self._workspace.task.has_masks:
-                one_thread = {**os.environ, "OMP_NUM_THREADS": "1"}
-                root = str(self._workspace.root)
-                stack.enter_context(child("round_manager.embeddings", root, env=one_thread))
                 in_background(_warm_up)
             if self._studio:
                 self._studio.wait()
@@ -77,7 +77,7 @@ class Service:
         try:
             self._admit(photos)
             self._first_batch.set()
-            self._repeat(self._propose_for_newcomers)
+            self._repeat(self._work_ahead, paced=False)
         except BaseException as error:
             self._failure = error
         self._first_batch.set()
@@ -97,12 +97,13 @@ class Service:
             ledger.change_settings(adding=None)
             self._say(f"All photos are prepared: {total}.")
 
-    def _propose_for_newcomers(self) -> None:
-        if not self._workspace.locks.is_held("round"):
-            fill_round(self._workspace, silently, most=200)
+    def _work_ahead(self) -> None:
+        locks = self._workspace.locks
+        while not locks.is_held("round") and fill_round(self._workspace, silently, BATCH):
+            self._check()
 
-    def _repeat(self, job: Callable[[], None]) -> None:
-        """Run a job for ever, for an eighth of the time at most. Each complaint is said once."""
+    def _repeat(self, job: Callable[[], None], paced: bool = True) -> None:
+        """Run a job for ever: if `paced`, for a quarter of the time at most. Complain once."""
         complaint, pause = "", 1.0
         while True:
             time.sleep(pause)
@@ -115,11 +116,11 @@ class Service:
                 self._check()
                 if str(error) != complaint:
                     self._warn(complaint := str(error))
-            pause = min(max(1.5, 8 * (time.monotonic() - started)), 10)
+            pause = min(max(1.0, 3 * paced * (time.monotonic() - started)), 10)
 
 
 def _warm_up() -> None:
-    """Load the box model before the first box needs it. `embeddings` reports any failure."""
+    """Load the box model before the first box needs it. `background` reports any failure."""
     give_way()
     from ml_backend.models import sam
 

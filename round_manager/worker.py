@@ -55,9 +55,8 @@ def work(workspace: Workspace, say: Say) -> None:
     signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
     queue, waiting = open_queue(workspace), False
     blank = Photo((64, 64), lambda: np.zeros((64, 64, 3), np.uint8))
-    workspace.models.load(workspace.ledger.current_round().model).describe(
-        blank
-    )  # Loads the encoder.
+    model = workspace.models.load(workspace.ledger.current_round().model)
+    model.probabilities(blank)  # Loads the encoder.
     in_background(partial(_requeue_forever, workspace, queue))
     while True:
         try:

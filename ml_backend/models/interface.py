@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from torch import Tensor
 
 Floats: TypeAlias = NDArray[np.float32]
+STEADY_SHARE = 0.3
+"""The rate of a short run, as a share of a retrain's highest."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,8 @@ class Training:
     checkpoint: Path | None = None
     """Where a long run keeps its state, and resumes from."""
     say: Say = lambda _line: None
+    steps: int | None = None
+    """For the fast recipe, in place of its budget: one of many short runs, at a low steady rate."""
 
 
 @dataclass(frozen=True)

@@ -17,3 +17,8 @@ class Recipe(StrEnum):
     def guarded(self) -> bool:
         """Near-duplicates stay on one side of the split, and a worse retrain is refused."""
         return self == Recipe.FAST
+
+    @property
+    def learns(self) -> bool:
+        """Reviewers mend wrong proposals, and the model learns from them during the pass."""
+        return self == Recipe.FAST

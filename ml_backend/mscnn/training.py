@@ -12,7 +12,7 @@ from label_config.labels import Finding
 from label_config.shapes import Box
 from ml_backend.models.device import mixed_precision
 from ml_backend.models.epochs import run_epochs
-from ml_backend.models.interface import Example, Training, draw_examples
+from ml_backend.models.interface import STEADY_SHARE, Example, Training, draw_examples
 from ml_backend.mscnn.extractors import Extractor, Features, as_batch, frozen_features, fuse
 from ml_backend.mscnn.heads import Heads, Target
 from ml_backend.mscnn.preprocessor import Preprocessor, boxes_to_corners
@@ -96,6 +96,7 @@ def train_fast(
 ) -> list[float]:
     """The heads alone, for a bounded number of steps. Returns each step's loss."""
     steps = min(max(FAST_EPOCHS * len(examples) // FAST_BATCH, FAST_STEPS[0]), FAST_STEPS[-1])
+    steps = training.steps or steps
     findings = [example.label() for example in examples]
     boxed = any(each.boxes for each in findings)
 
@@ -108,7 +109,8 @@ def train_fast(
     rng, losses = np.random.default_rng(training.seed), []
     torch.manual_seed(training.seed)
     for step in track(range(steps), "Training"):
-        optimiser.param_groups[0]["lr"] = FAST_RATE * min((step + 1) / 20, 1) * (1 - step / steps)
+        share = STEADY_SHARE if training.steps else min((step + 1) / 20, 1) * (1 - step / steps)
+        optimiser.param_groups[0]["lr"] = FAST_RATE * share
         photos, targets = zip(*map(lesson, draw_examples(rng, examples, FAST_BATCH)), strict=True)
         batch = Features(*map(torch.cat, zip(*photos, strict=True)))
         (loss := heads.loss(batch, targets)).backward()

@@ -18,7 +18,14 @@ from ml_backend.models import sam
 from ml_backend.models.card import Card, Encoder
 from ml_backend.models.cleanup import SPECK, boxed_mask, candidates, sigmoid
 from ml_backend.models.device import best_device, mixed_precision
-from ml_backend.models.interface import Example, Floats, Proposal, Training, draw_examples
+from ml_backend.models.interface import (
+    STEADY_SHARE,
+    Example,
+    Floats,
+    Proposal,
+    Training,
+    draw_examples,
+)
 from ml_backend.photos.pictures import Photo
 from ml_backend.progress import Track
 from ml_backend.starter.decoder import Decoder, draw_prompt
@@ -27,6 +34,7 @@ from ml_backend.starter.training import Lesson, Schedule, train
 from ml_backend.starter.views import View, close_up_window, photo_view
 
 RETRAIN = Schedule(steps=200, batch=8, rate=1e-3, prompted=0.25)
+SHORT_RUN = replace(RETRAIN, rate=STEADY_SHARE * RETRAIN.rate, prompted=0, steady=True)
 STEPS_A_PHOTO = 25
 """A handful of photos is learnt in fewer steps."""
 CLOSE_UPS = 3
@@ -98,6 +106,8 @@ class Starter:
 
         decoder = copy.deepcopy(self._decoder)
         schedule = replace(RETRAIN, steps=min(RETRAIN.steps, STEPS_A_PHOTO * len(examples)))
+        if training.steps:
+            schedule = replace(SHORT_RUN, steps=training.steps)
         losses = train(decoder, draw, schedule, training.seed, track)
         return type(self)(self.encoder, decoder), losses
 

@@ -44,6 +44,12 @@ class Schedule:
     prompted: float
     """The share of crops that come with a box or a click."""
     from_scratch: bool = False
+    steady: bool = False
+    """The rate neither warms up nor decays."""
+
+    def rate_at(self, step: int) -> float:
+        done = (step + 1) / self.steps
+        return self.rate * (1 if self.steady else min(done * 20, 1, (1.01 - done) * 1.5))
 
 
 @dataclass
@@ -69,8 +75,7 @@ def train(
     optimiser = torch.optim.AdamW(decoder.parameters(), weight_decay=0.05, fused=True)
     losses = []
     for step in track(range(schedule.steps), "Training"):
-        done = (step + 1) / schedule.steps
-        optimiser.param_groups[0]["lr"] = schedule.rate * min(done * 20, 1, (1.01 - done) * 1.5)
+        optimiser.param_groups[0]["lr"] = schedule.rate_at(step)
         crops = [_crop(rng, draw(rng), schedule) for _ in range(schedule.batch)]
         _add_clicks(rng, decoder, [c for c in crops if c.prompt.box and rng.random() < 0.5])
         logits = _forward(decoder, crops)

@@ -14,6 +14,7 @@ from label_config.results import Result, Wound
 from label_config.shapes import Size
 from ml_backend.gestures import Outliner
 from ml_backend.models.interface import Proposal
+from ml_backend.tasks.simulated import Effort
 
 
 @dataclass(frozen=True)
@@ -29,8 +30,7 @@ class SimulatedLook:
     accepted: bool
     results: list[Result]
     """What the simulated reviewer left on screen."""
-    boxed: bool
-    clicks: int = 0
+    effort: Effort = Effort()
 
 
 class Task(ABC, Generic[L]):
@@ -83,6 +83,10 @@ class Task(ABC, Generic[L]):
         self, rng: Generator, size: Size, shown: L | None, reference: L, outliner: Outliner | None
     ) -> SimulatedLook:
         """One look by the simulated reviewer, who may correct the label if given `outliner`."""
+
+    @abstractmethod
+    def yardstick(self, reference: L) -> Effort:
+        """The effort with a box-prompted tool that has no wound model and never fails."""
 
     @abstractmethod
     def is_strict(self, label: L, reference: L) -> bool:

@@ -14,6 +14,7 @@ from ml_backend.models.interface import Proposal
 from ml_backend.models.metrics import finding_dice
 from ml_backend.tasks import simulated
 from ml_backend.tasks.base import Scores, SimulatedLook, Task
+from ml_backend.tasks.simulated import Effort
 
 
 class DfuTask(Task[Finding]):
@@ -65,10 +66,15 @@ class DfuTask(Task[Finding]):
         reference: Finding,
         outliner: Outliner | None,
     ) -> SimulatedLook:
-        if not (seen := simulated.review_finding(rng, shown, reference, asked=bool(outliner))):
-            return SimulatedLook(False, [], False)
-        boxed = bool(seen.boxes or shown) and seen != shown
-        return SimulatedLook(simulated.is_right(seen, reference), write_label(seen), boxed)
+        seen, effort = shown, Effort()
+        if outliner and not (shown and simulated.is_right(shown, reference)):
+            seen, effort = simulated.mend_finding(rng, shown, reference)
+        if not seen:
+            return SimulatedLook(False, [])
+        return SimulatedLook(simulated.is_right(seen, reference), write_label(seen), effort)
+
+    def yardstick(self, reference: Finding) -> Effort:
+        return Effort(boxes=len(simulated.ulcer_boxes(reference)))
 
     def is_strict(self, label: Finding, reference: Finding) -> bool:
         return simulated.is_right(label, reference)

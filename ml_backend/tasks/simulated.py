@@ -14,13 +14,27 @@ from label_config.shapes import (
     corrective_click,
     region_masks,
 )
-from ml_backend.gestures import Outliner, apply_prompt
+from ml_backend.gestures import Outliner, apply_prompt, box_replaces
 from ml_backend.models.metrics import ACCEPTABLE_DICE, MATCH, dice, matched_ious
 
 BOXED_SHARE = 0.05
 BOX_ERROR = 0.03
 MOST_CLICKS = 2
 STRAY_AREA = 25
+LOOK_SECONDS, CLICK_SECONDS, BOX_SECONDS = 2, 3, 7
+"""A model of a reviewer's time. None of the three was measured here."""
+
+
+@dataclass(frozen=True)
+class Effort:
+    """What one look took besides looking. Gestures that were undone count too."""
+
+    clicks: int = 0
+    boxes: int = 0
+
+    @property
+    def seconds(self) -> int:
+        return LOOK_SECONDS + CLICK_SECONDS * self.clicks + BOX_SECONDS * self.boxes
 
 
 @dataclass(frozen=True)
@@ -28,41 +42,62 @@ class Review:
     accepted: bool
     mask: Mask
     gestures: list[Gesture]
+    """Those that led to the mask."""
+    effort: Effort = Effort()
 
 
 def review(rng: Generator, proposal: Mask, reference: Mask, outliner: Outliner | None) -> Review:
-    """One look at a photo. With `outliner`, a box was asked for and may be drawn."""
-    mask, gestures = proposal, list[Gesture]()
+    """One look at a photo. With `outliner`, a wrong mask gets a click, or else boxes and clicks."""
 
-    def good() -> bool:
+    def good(mask: Mask) -> bool:
         return dice(mask, reference) >= ACCEPTABLE_DICE
 
-    if outliner and not good() and (boxes := draw_boxes(rng, reference)):
-        for box in boxes:
-            mask = apply_prompt(mask, box, outliner)
-            gestures.append(Gesture.over(Action.BOX, box))
-        for _ in range(MOST_CLICKS):
-            if not good() and (click := corrective_click(mask, reference)):
-                mask = apply_prompt(mask, click, outliner)
-                gestures.append(Gesture.of_click(click))
-    return Review(good(), mask, gestures)
+    if good(proposal) or not outliner or not (first := corrective_click(proposal, reference)):
+        return Review(good(proposal), proposal, [])
+    if not reference.any():
+        return Review(True, np.zeros_like(proposal), [Gesture(Action.CLEAR)], Effort(clicks=1))
+    if good(mask := apply_prompt(proposal, first, outliner)):
+        return Review(True, mask, [Gesture.of_click(first)], Effort(clicks=1))
+    mask, boxes, clicks = proposal, list[Gesture](), list[Gesture]()
+    for box in draw_boxes(rng, reference):
+        mask = apply_prompt(mask, box, outliner)
+        boxes.append(Gesture.over(Action.BOX, box))
+    for _ in range(MOST_CLICKS):
+        if not good(mask) and (click := corrective_click(mask, reference)):
+            mask = apply_prompt(mask, click, outliner)
+            clicks.append(Gesture.of_click(click))
+    return Review(good(mask), mask, boxes + clicks, Effort(1 + len(clicks), len(boxes)))
+
+
+def wound_boxes(reference: Mask) -> list[Box]:
+    """The box of each region that is large enough to be boxed, largest first."""
+    large = region_masks(reference, min_area=BOXED_SHARE * np.count_nonzero(reference))
+    return [bounding_box(region) for region in large]
 
 
 def draw_boxes(rng: Generator, reference: Mask) -> list[Box]:
-    large = region_masks(reference, min_area=BOXED_SHARE * np.count_nonzero(reference))
-    return [_by_hand(rng, bounding_box(region)) for region in large]
+    return [_by_hand(rng, box) for box in wound_boxes(reference)]
 
 
-def review_finding(
-    rng: Generator, proposal: Finding | None, reference: Finding, asked: bool
-) -> Finding | None:
-    """What is on screen after one look. A wrong finding is corrected only if that was `asked`."""
-    if not asked or (proposal and is_right(proposal, reference)):
-        return proposal
-    boxes = [_by_hand(rng, box) for box in reference.boxes]
-    if not reference.located:  # A close-up patch, of which only the diagnosis is known.
-        boxes = [Box(0, 0, *reference.size)]
-    return Finding.of(reference.size, reference.ulcer, boxes)
+def ulcer_boxes(reference: Finding) -> list[Box]:
+    """The reference's boxes. A close-up patch, which has only a diagnosis, is boxed whole."""
+    whole = [Box(0, 0, *reference.size)] * reference.ulcer
+    return list(reference.boxes) if reference.located else whole
+
+
+def mend_finding(
+    rng: Generator, proposal: Finding | None, reference: Finding
+) -> tuple[Finding, Effort]:
+    """Say "healthy", or box each ulcer and click away the boxes that those do not replace."""
+    if not reference.ulcer:
+        return Finding(reference.size, ulcer=False), Effort(clicks=1)
+    drawn = [_by_hand(rng, box) for box in ulcer_boxes(reference)]
+    left = [old for old in (proposal.boxes if proposal else ()) if not _is_replaced(old, drawn)]
+    return Finding.of(reference.size, True, drawn), Effort(len(left), len(drawn))
+
+
+def _is_replaced(old: Box, drawn: list[Box]) -> bool:
+    return any(box_replaces(new, old) for new in drawn)
 
 
 def is_right(finding: Finding, reference: Finding) -> bool:

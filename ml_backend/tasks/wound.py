@@ -21,6 +21,7 @@ from ml_backend.models.interface import Proposal
 from ml_backend.models.metrics import Overlap, dice, summary
 from ml_backend.tasks import simulated
 from ml_backend.tasks.base import Scores, SimulatedLook, Task
+from ml_backend.tasks.simulated import Effort
 
 
 class WoundTask(Task[Mask]):
@@ -70,13 +71,17 @@ class WoundTask(Task[Mask]):
         outliner: Outliner | None,
     ) -> SimulatedLook:
         if shown is None and not reference.any():  # Saying "no wound" is a gesture too.
-            return SimulatedLook(bool(outliner), write_no_wound(size) if outliner else [], False)
+            said = SimulatedLook(True, write_no_wound(size), Effort(clicks=1))
+            return said if outliner else SimulatedLook(False, [])
         look = simulated.review(
             rng, empty_mask(size) if shown is None else shown, reference, outliner
         )
-        results = with_gestures(write_label(look.mask), look.gestures)
-        clicks = sum(gesture.action != Action.BOX for gesture in look.gestures)
-        return SimulatedLook(look.accepted, results, bool(look.gestures), clicks)
+        cleared = Gesture(Action.CLEAR) in look.gestures
+        results = write_no_wound(size) if cleared else write_label(look.mask)
+        return SimulatedLook(look.accepted, with_gestures(results, look.gestures), look.effort)
+
+    def yardstick(self, reference: Mask) -> Effort:
+        return Effort(boxes=len(simulated.wound_boxes(reference)))
 
     def is_strict(self, label: Mask, reference: Mask) -> bool:
         return simulated.is_strict(label, reference)

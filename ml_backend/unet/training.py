@@ -11,7 +11,7 @@ from torchvision.ops import sigmoid_focal_loss
 from label_config.shapes import Mask
 from ml_backend.models.device import best_device, mixed_precision
 from ml_backend.models.epochs import run_epochs
-from ml_backend.models.interface import Example, Training, draw_examples
+from ml_backend.models.interface import STEADY_SHARE, Example, Training, draw_examples
 from ml_backend.photos.pictures import Pixels, resize
 from ml_backend.progress import Track
 from ml_backend.unet.networks import WoundNet
@@ -64,11 +64,13 @@ def train_fast(
 ) -> list[float]:
     """The decoder alone, for a bounded number of steps. Returns each step's loss."""
     steps = min(max(FAST_EPOCHS * len(examples) // 4, FAST_STEPS[0]), FAST_STEPS[-1])
+    steps = training.steps or steps
     optimiser = torch.optim.Adam([*network.decoder.parameters(), *network.head.parameters()])
     pairs, rng = pairs_of(examples, network.side), np.random.default_rng(training.seed)
     losses = []
     for step in track(range(steps), "Training"):
-        optimiser.param_groups[0]["lr"] = FAST_RATE * min((step + 1) / 4, 1) * (1 - step / steps)
+        share = STEADY_SHARE if training.steps else min((step + 1) / 4, 1) * (1 - step / steps)
+        optimiser.param_groups[0]["lr"] = FAST_RATE * share
         photos, targets = flipped_batch(rng, pairs, draw_examples(rng, examples, 4))
         with mixed_precision():
             with torch.no_grad():

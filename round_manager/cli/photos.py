@@ -49,7 +49,7 @@ def add(
     from ml_backend.datasets.sources import Labels, without_labels
     from ml_backend.photos.pictures import content_hash
     from ml_backend.tasks import TASKS
-    from round_manager.rounds.steps import fill_round
+    from round_manager.rounds.window import fill_round
     from round_manager.sheets.reader import read_sheet
     from round_manager.studio.access import bind
     from round_manager.workspace.creation import create_workspace, require_settings

@@ -100,7 +100,7 @@ def simulate(
     unmarked: Unmarked = False,
     task: TaskOption = None,
     passes: Annotated[int, typer.Option(min=1, max=50, help="Passes of review.")] = 3,
-    accept_only: Annotated[bool, typer.Option("--accept-only", help="Never draw a box.")] = False,
+    accept_only: Annotated[bool, typer.Option("--accept-only", help="Never mend.")] = False,
     seed: Seed = 0,
     base: Base = None,
     recipe: RecipeOption = None,
@@ -130,8 +130,11 @@ def simulate(
         workspace = create_workspace(root, base, task=task, recipe=recipe, epochs=epochs, seed=seed)
         simulation = Simulation(workspace, references, accept_only)
         results = list(simulation.run(passes, on_terminal, warn))
+        total, yardstick = len(references.examples), simulation.yardstick_seconds()
     if as_json:
-        say_json({"photos": len(references.examples), "passes": [asdict(each) for each in results]})
+        say_json(
+            {"photos": total, "yardstick_seconds": yardstick, "passes": list(map(asdict, results))}
+        )
     else:
-        say(describe_passes(results, len(references.examples)))
+        say(describe_passes(results, total, yardstick))
     warn(f"These results are simulated. The workspace is {root}.")

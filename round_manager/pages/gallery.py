@@ -55,7 +55,7 @@ def routes(workspace: Workspace, screen: StudioScreen) -> APIRouter:
 
 
 def _card(workspace: Workspace, history: History) -> dict[str, Any]:
-    label, preparing = history.latest_label, history.is_due(workspace.ledger.current_round().number)
+    label, queued = history.latest_label, history.is_due(workspace.ledger.current_round().number)
     words = label and workspace.task.words(workspace.ledger.label(label))
     if history.exclusion is not None:
         standing = f"Set aside: {history.exclusion}"
@@ -63,14 +63,12 @@ def _card(workspace: Workspace, history: History) -> dict[str, Any]:
         standing = f"Finished, {history.finish.label.method}"
     elif history.state == State.DISPUTED:
         standing = "Disputed"
-    elif history.waiting:
-        standing = "Waiting for review"
     else:
-        standing = "Being prepared" if preparing else "Left for the next round"
+        standing = "Waiting for review" if history.waiting or queued else "Left for the next round"
     return {
         "id": history.photo.id,
         "name": workspace.name_of(history.photo),
         "caption": f"{standing} ({words})" if words else standing,
         "version": f"{label.id if label else 0}-{bool(history.finish)}",
-        "reopens": history.state != State.OPEN or not (history.waiting or preparing),
+        "reopens": history.state != State.OPEN or not (history.waiting or queued),
     }

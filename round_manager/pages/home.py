@@ -1,6 +1,6 @@
 """The home page's requests: where the work stands, the next round, and new photos."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Query
@@ -13,8 +13,8 @@ from ml_backend.progress import silently
 from round_manager.jobs.activity import current_activity
 from round_manager.jobs.request import open_request
 from round_manager.pages.button import NextButton
-from round_manager.status.advice import advise
-from round_manager.status.summary import summarise
+from round_manager.status.advice import TARGET, advise
+from round_manager.status.summary import all_learnt, summarise
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.history import State
 from round_manager.workspace.intake import add_photos
@@ -31,11 +31,16 @@ def routes(workspace: Workspace, button: NextButton) -> APIRouter:
         last = ledger.rounds()[:round_number][-1:]
         return [summarise(ledger.histories(), row).finished for row in last]
 
+    @lru_cache(maxsize=1)
+    def learnt_by(_round: int, _revision: int) -> bool:
+        return all_learnt(workspace, ledger.histories())
+
     def figures() -> dict[str, Any]:
         now, (states, waiting) = ledger.current_round(), ledger.tally()
         usable, finished = states.total() - states[State.EXCLUDED], states[State.FINISHED]
         trend = [*finished_before(now.number), finished]
         unsettled = states[State.DISPUTED] - waiting[State.DISPUTED]
+        learnt = partial(learnt_by, now.number, ledger.revision())
         return {
             "revision": ledger.revision(),
             "round": now.number,
@@ -44,9 +49,10 @@ def routes(workspace: Workspace, button: NextButton) -> APIRouter:
             "waiting": waiting.total(),
             "disputed": states[State.DISPUTED],
             "excluded": states[State.EXCLUDED],
-            "preparing": len(ledger.due(now.number)),
+            "queued": ledger.queued(),
+            "learnt": finished < TARGET * usable or learnt(),
             "note": now.note,
-            "advice": advise(trend, usable, waiting.total(), unsettled, on_page=True),
+            "advice": advise(trend, usable, waiting.total(), unsettled, learnt, on_page=True),
         }
 
     @router.get("/overview")
@@ -59,6 +65,10 @@ def routes(workspace: Workspace, button: NextButton) -> APIRouter:
         elif request and request.state == "failed":
             failure = failure or request.message
         return {**figures(), "activity": activity, "failure": failure}
+
+    @router.get("/queued")
+    def queued() -> int:
+        return ledger.queued()
 
     @router.post("/rounds")
     def next_round() -> None:

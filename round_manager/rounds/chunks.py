@@ -6,10 +6,11 @@ the process that asked does whatever is left, so no chunk depends on Redis.
 
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from filelock import FileLock, Timeout
-from pydantic import BaseModel, ConfigDict, TypeAdapter
+from pydantic import BaseModel, TypeAdapter
 
 from ml_backend.files import scratch_folder, write_atomically
 from ml_backend.progress import Track, silently
@@ -23,12 +24,8 @@ _PICKS = TypeAdapter(list[Pick])
 
 
 class Order(BaseModel):
-    model_config = ConfigDict(ser_json_inf_nan="constants")
-
     model: str
     photos: list[str]
-    candidates: int | None = 1
-    nearly_same: float = 1
 
 
 def picks_for(workspace: Workspace, order: Order, track: Track, step: str) -> list[Pick]:
@@ -71,8 +68,4 @@ def do_chunk(workspace: Workspace, folder: Path, start: int, *, wait: bool = Fal
 
 def _work(workspace: Workspace, order: Order, track: Track, step: str) -> list[Pick]:
     model = workspace.models.load(order.model)
-
-    def one(photo: str) -> Pick:
-        return pick(workspace, model, photo, order.candidates, order.nearly_same)
-
-    return list(in_parallel(one, order.photos, track, step))
+    return list(in_parallel(partial(pick, workspace, model), order.photos, track, step))

@@ -4,10 +4,9 @@ import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from statistics import mean
 
-from ml_backend.models.interface import Example, Training
+from ml_backend.models.interface import Training
 from ml_backend.models.metrics import ACCEPTABLE_DICE
 from ml_backend.models.store import save_model
 from ml_backend.progress import Say, Track
@@ -16,7 +15,7 @@ from round_manager.rounds.chunks import share_out_features
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.history import History, finished_labels
 from round_manager.workspace.lookup import find_groups
-from round_manager.workspace.records import Method, RoundRow, now
+from round_manager.workspace.records import RoundRow, now
 from round_manager.workspace.removal import is_tainted
 
 CLEARLY_WORSE = 0.1
@@ -35,21 +34,14 @@ def retrain(
     finished, settings = finished_labels(histories), workspace.ledger.settings()
     trained_on = fingerprint(histories, base)
     if not finished:
-        note = "Nothing is accepted yet, so nothing was trained. Drag a box on a few photos."
+        note = "Nothing is accepted yet, so nothing was trained. Mend a few proposals."
         return _following(closing, base, trained_on, note)
     current = base if is_tainted(workspace, closing.model) else closing.model
     if (trained_on, current) == (closing.trained_on, closing.model):
         note = "Nothing new was accepted, so the model is unchanged."
         return _following(closing, closing.model, trained_on, note)
 
-    examples = {
-        photo.id: Example(
-            workspace.photo(photo),
-            partial(workspace.working_label, photo, finish.label),
-            corrected=finish.label.method != Method.AS_PROPOSED,
-        )
-        for photo, finish in finished.items()
-    }
+    examples = {row.id: workspace.example(row, finish.label) for row, finish in finished.items()}
     groups = find_groups(workspace.ledger, list(examples), copies=settings.recipe.guarded)
     share_out_features(workspace, base, list(examples), track)
     checkpoint = workspace.root / f"{trained_on}.checkpoint"

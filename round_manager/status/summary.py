@@ -3,15 +3,17 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from round_manager.jobs.activity import current_activity
 from round_manager.jobs.request import open_request, queued_activity
+from round_manager.rounds.retrain import fingerprint
 from round_manager.status.advice import advise
 from round_manager.status.agreement import Agreement, agreement
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.history import History, State
-from round_manager.workspace.records import Kind, RoundRow
+from round_manager.workspace.records import RoundRow
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,8 @@ class Status:
     share_finished: float
     """Of the photos that are not excluded."""
     waiting: int
-    held_back: list[str]
+    queued: int
+    """Photos that get their proposal as their turn comes near. They are not among `waiting`."""
     disputed: list[str]
     excluded: dict[str, str]
     rounds: list[RoundSummary]
@@ -52,17 +55,14 @@ def status(workspace: Workspace) -> Status:
     histories = workspace.ledger.histories()
     rounds = [summarise(histories, row) for row in workspace.ledger.rounds()]
     usable = [each for each in histories if each.state != State.EXCLUDED]
-    waiting = sum(bool(each.waiting) for each in usable)
+    waiting = sum(bool(each.shown_in(rounds[-1].round)) for each in usable)
+    queued = sum(each.is_due(rounds[-1].round) for each in usable)
     disputed = [each for each in usable if each.state == State.DISPUTED]
-    held = [
-        each.photo.name
-        for each in usable
-        if each.state == State.OPEN and each.offer and each.offer.kind == Kind.HELD
-    ]
     unsettled = sum(not each.waiting for each in disputed)
     request = open_request(workspace)
     failed = request and request.state == "failed"
     failure = f"The last queued round failed: {request.message} " if request and failed else ""
+    trend, learnt = [row.finished for row in rounds], partial(all_learnt, workspace, histories)
     return Status(
         round=rounds[-1].round,
         model=rounds[-1].model,
@@ -70,14 +70,20 @@ def status(workspace: Workspace) -> Status:
         finished=rounds[-1].finished,
         share_finished=rounds[-1].finished / max(len(usable), 1),
         waiting=waiting,
-        held_back=held,
+        queued=queued,
         disputed=[each.photo.name for each in disputed],
         excluded={h.photo.name: h.exclusion for h in histories if h.exclusion is not None},
         rounds=rounds,
         agreement=agreement(histories),
         activity=current_activity(workspace) or queued_activity(workspace),
-        advice=failure + advise([row.finished for row in rounds], len(usable), waiting, unsettled),
+        advice=failure + advise(trend, len(usable), waiting + queued, unsettled, learnt),
     )
+
+
+def all_learnt(workspace: Workspace, histories: Sequence[History]) -> bool:
+    """Whether one more `next` has nothing to add. The paper's would show every photo again."""
+    settings, row = workspace.ledger.settings(), workspace.ledger.current_round()
+    return settings.recipe.afresh or row.trained_on == fingerprint(histories, settings.base)
 
 
 def summarise(histories: Sequence[History], row: RoundRow) -> RoundSummary:

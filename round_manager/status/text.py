@@ -31,11 +31,10 @@ def round_table(rounds: Sequence[RoundSummary]) -> str:
 def describe_status(now: Status) -> str:
     lines = [
         f"Round {now.round}: {now.finished} of {now.photos - len(now.excluded)} photos finished "
-        f"({now.share_finished:.0%}), {now.waiting} waiting for review.",
+        f"({now.share_finished:.0%}), {now.waiting + now.queued} waiting for review.",
         round_table(now.rounds),
     ]
     lists = {
-        "Held back, with nothing new to show": now.held_back,
         "Disputed": now.disputed,
         "Excluded": [f"{name} ({reason})" for name, reason in now.excluded.items()],
     }

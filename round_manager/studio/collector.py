@@ -62,8 +62,11 @@ class Collector:
         known = next((row for row in namesakes if row.created_at == task["created_at"]), None)
         row = known or self._identify(task, reused=bool(namesakes))
         predicted = model in (task["predictions_model_versions"] or "")
+        named = task["data"].get("proposal")
+        refreshed = row.proposal not in (None, named) and self._ledger.proposal(row.photo, named)
         row = replace(
             row,
+            proposal=refreshed.id if refreshed else row.proposal,
             project=project,
             file=upload_in(address_in(task, "image")),
             predicted=predicted,

@@ -12,7 +12,6 @@ NO_WOUND_NOTE = "No wound found: accept if there is none"
 """The review script looks for the start of this."""
 BARE_NOTE = "No proposal: mark the wound, or say that there is none"
 NOTES = {
-    Kind.BOX: "Please box this one, if it is wrong",
     Kind.SECOND_OPINION: "Another reviewer accepted this",
     Kind.REOPENED: "Reopened: accept, mend or discard it",
     Kind.OUTLINED: "Outlined from boxes that were drawn earlier",

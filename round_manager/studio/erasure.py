@@ -18,6 +18,7 @@ def erase_patient(workspace: Workspace, patient: str, say: Say, warn: Say) -> No
         StudioScreen(workspace, warn).sync()
     with (
         workspace.locks.hold("round", "A round is being prepared. Run this again when it is open."),
+        workspace.locks.hold("learning"),
         workspace.locks.hold("proposing"),
         workspace.locks.hold("sync"),
     ):

@@ -1,7 +1,8 @@
 """Make the open round's project offer each waiting proposal to those who must answer it.
 
-No task is deleted or given another content, since someone may have it open. One that should not
-be offered is closed, and one that no longer fits its reviewers is closed and made anew.
+No task is deleted, since someone may have it open. One that should not be offered is closed, and
+one that no longer fits its reviewers is closed and made anew. A task is given another content
+only for a refreshed proposal, before its turn.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -25,6 +26,7 @@ class _Repairs:
     patches: dict[int, dict[str, Any]] = field(default_factory=dict)
     """By task."""
     unpredicted: list[tuple[TaskRow, Offer]] = field(default_factory=list)
+    outdated: list[tuple[TaskRow, Offer]] = field(default_factory=list)
     missing: list[Offer] = field(default_factory=list)
 
 
@@ -53,18 +55,19 @@ class Publisher:
                 *self._links.unpublished(project),
                 *self._ledger.photos_in(State.DISPUTED),
             }:
-                self._compare(project.id, self._ledger.history(photo), repairs)
+                self._compare(project, self._ledger.history(photo), repairs)
         for task, patch in repairs.patches.items():
             self._client.call("PATCH", f"tasks/{task}/", patch)
+        self._refresh(project.id, repairs.outdated)
         self._add_predictions(project.id, repairs.unpredicted)
         self._add_tasks(project.id, sorted(repairs.missing, key=lambda offer: offer[0].id))
         self._links.save_project(replace(project, published_to=revision))
         return any(vars(repairs).values())
 
-    def _compare(self, project: int, history: History, repairs: _Repairs) -> None:
+    def _compare(self, project: ProjectRow, history: History, repairs: _Repairs) -> None:
         """Note how a photo's tasks differ from what its history calls for."""
-        tasks = [row for row in self._links.tasks_of(history.photo.id) if row.project == project]
-        proposal = history.waiting
+        tasks = [row for row in self._links.tasks_of(history.photo.id) if row.project == project.id]
+        proposal = history.shown_in(project.round)
         fitting = [row for row in tasks if proposal and self._fits(row, proposal, history)][-1:]
         repairs.patches |= {
             row.id: CLOSED for row in tasks if not row.closed and row not in fitting
@@ -79,11 +82,18 @@ class Publisher:
                 repairs.patches[row.id] = {"overlap": places, "is_labeled": False}
             if not row.predicted:
                 repairs.unpredicted.append((row, (proposal, history)))
+            if row.proposal != proposal.id and not (row.predicted and self._is_near(proposal)):
+                repairs.outdated.append((row, (proposal, history)))
+
+    def _is_near(self, proposal: ProposalRow) -> bool:
+        return proposal.photo in self._ledger.upcoming()[: self._ledger.perhaps_open()]
 
     def _fits(self, row: TaskRow, proposal: ProposalRow, history: History) -> bool:
         """Whether a task shows this proposal, and is kept from just those who are not to answer."""
         kept_from = {each.owner for each in row.annotations.values()} & self._users.keys()
-        return row.proposal == proposal.id and kept_from == self._barred(proposal, history)
+        earlier = not row.annotations and row.proposal in {p.id for p in history.versions(proposal)}
+        shows = row.proposal == proposal.id or earlier
+        return shows and kept_from == self._barred(proposal, history)
 
     def _barred(self, proposal: ProposalRow, history: History) -> set[int]:
         if proposal.judge:
@@ -105,6 +115,17 @@ class Publisher:
                 for proposal, history in offers[start : start + IMPORT_BATCH]
             ]
             self._client.call("POST", f"projects/{project}/import", tasks)
+
+    def _refresh(self, project: int, tasks: Sequence[tuple[TaskRow, Offer]]) -> None:
+        """Change each task's prediction, then its data, which tells the collector that it is done."""
+        images = self._addresses(project, [p.photo for _, (p, _) in tasks]) if tasks else {}
+        for row, (proposal, history) in (each for each in tasks if each[0].photo in images):
+            for old in self._client.call("GET", "predictions/", task=row.id):
+                if old["model_version"] == self._model:
+                    new = self._prediction(proposal, history)
+                    self._client.call("PATCH", f"predictions/{old['id']}/", new)
+            data = data_of(self._workspace, history, proposal, images[proposal.photo])
+            self._client.call("PATCH", f"tasks/{row.id}/", {"data": data})
 
     def _add_predictions(self, project: int, tasks: Sequence[tuple[TaskRow, Offer]]) -> None:
         for start in range(0, len(tasks), IMPORT_BATCH):

@@ -7,6 +7,7 @@ from typing import Any
 from label_config.labels import resize_label
 from ml_backend.errors import UserError
 from ml_backend.gestures import Outliner
+from ml_backend.models.interface import Example
 from ml_backend.photos.folders import WORKSPACE_MARKER
 from ml_backend.photos.pictures import Photo, read_photo, working_size
 from ml_backend.tasks import TASKS
@@ -15,9 +16,9 @@ from round_manager.workspace.locks import Locks
 from round_manager.workspace.migration import bring_up_to_date
 from round_manager.workspace.models import Models
 from round_manager.workspace.photo_files import PhotoFiles
-from round_manager.workspace.records import LabelRow, PhotoRow, blind_name
+from round_manager.workspace.records import LabelRow, Method, PhotoRow, blind_name
 
-MODELS = "models"
+MODELS, LEARNER = "models", "learner.safetensors"
 
 
 class Workspace(PhotoFiles):
@@ -50,6 +51,11 @@ class Workspace(PhotoFiles):
     def working_label(self, row: PhotoRow, label: LabelRow) -> Any:
         """A stored label at the review copy's size: a mask or a finding, as the task has it."""
         return resize_label(self.ledger.label(label), working_size(row.size))
+
+    def example(self, row: PhotoRow, label: LabelRow) -> Example[Any]:
+        """A finished label, as training takes it."""
+        corrected = label.method != Method.AS_PROPOSED
+        return Example(self.photo(row), partial(self.working_label, row, label), corrected)
 
     def outliner(self, row: PhotoRow) -> Outliner:
         """Answers boxes and clicks on one photo, with the current model."""

@@ -173,12 +173,20 @@ class History:
 
     @cached_property
     def offer(self) -> ProposalRow | None:
-        """The latest proposal for the reviewers, unless it is of a withdrawn correction."""
+        """The latest proposal for the reviewers, of those that are not out of date."""
         for each in reversed(self.proposals):
-            stale = each.kind == Kind.SECOND_OPINION and not self._accepts(each.label)
+            withdrawn = each.kind == Kind.SECOND_OPINION and not self._accepts(each.label)
+            late = each.kind == Kind.REFRESHED and not self.heard(each)
+            stale = withdrawn or (late and any(map(self.heard, self.versions(each))))
             if not stale and each.kind not in (Kind.IMPORTED, Kind.UPLOADED, Kind.SETTLE):
                 return each
         return None
+
+    def versions(self, proposal: ProposalRow) -> list[ProposalRow]:
+        """A proposal with its refreshments: all that one task may have shown."""
+        if proposal.kind not in (kinds := (Kind.REVIEW, Kind.REFRESHED)):
+            return [proposal]
+        return [p for p in self.proposals if p.round == proposal.round and p.kind in kinds]
 
     @property
     def hearing(self) -> ProposalRow | None:
@@ -192,7 +200,7 @@ class History:
         if self.state == State.DISPUTED:
             return self.hearing if self.hearing and self.wanted(self.hearing) else None
         offer = self.offer if self.in_review else None
-        return offer if offer and offer.kind != Kind.HELD and self.wanted(offer) else None
+        return offer if offer and self.wanted(offer) else None
 
     @property
     def due_after(self) -> int | None:
@@ -208,6 +216,10 @@ class History:
 
     def is_due(self, round_number: int) -> bool:
         return self.due_after is not None and self.due_after < round_number
+
+    def shown_in(self, round_number: int) -> ProposalRow | None:
+        """What waits, unless it is an earlier round's and this one has yet to propose anew."""
+        return None if self.is_due(round_number) else self.waiting
 
     def accepted_by(self, label: LabelRow) -> list[str]:
         return [look.verdict.reviewer for look in self._accepts(label)]

@@ -25,6 +25,8 @@ from round_manager.workspace.records import (
     now,
 )
 
+OPEN_ROUND = "(SELECT MAX(number) FROM rounds)"
+
 
 def digest_of(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:32]
@@ -124,13 +126,19 @@ class Ledger(Catalogue):
         return self.value("SELECT seq FROM sqlite_sequence WHERE name = 'standings'") or 0
 
     def changed_since(self, revision: int) -> dict[str, State]:
-        return dict(self.execute("SELECT photo, state FROM standings WHERE revision > ?", revision))
+        """The states of the photos that have changed, the latest last."""
+        query = "SELECT photo, state FROM standings WHERE revision > ? ORDER BY revision"
+        return dict(self.execute(query, revision))
 
     def due(self, round_number: int, most: int | None = None) -> list[str]:
         """The photos that need a model's proposal in this round, oldest first."""
         query = """SELECT photo FROM standings CROSS JOIN photos ON id = photo
             WHERE due_after < ? ORDER BY photos.rowid LIMIT ?"""
         return self.column(query, round_number, most or -1)
+
+    def queued(self) -> int:
+        """How many photos are due in the open round."""
+        return int(self.value(f"SELECT COUNT(*) FROM standings WHERE due_after < {OPEN_ROUND}"))
 
     def photos_in(self, state: State | None, patient: str | None = None) -> list[str]:
         """The photos in a state and of a patient, oldest first. None stands for any."""
@@ -143,17 +151,24 @@ class Ledger(Catalogue):
         return self.column(query, *given.values())
 
     def tally(self) -> tuple[Counter[State], Counter[State]]:
-        """How many photos are in each state, and how many of those wait for a verdict."""
-        rows = list(
-            self.execute("SELECT state, COUNT(*), COUNT(waiting) FROM standings GROUP BY 1")
-        )
+        """How many photos are in each state, and how many of those the open round has to show."""
+        left = f"waiting IS NOT NULL OR due_after < {OPEN_ROUND}"
+        query = f"SELECT state, COUNT(*), COUNT(*) FILTER (WHERE {left}) FROM standings GROUP BY 1"
+        rows = list(self.execute(query))
         return Counter({s: n for s, n, _ in rows}), Counter({s: n for s, _, n in rows})
 
-    def likely_failures(self, most: int) -> list[str]:
-        """Waiting photos: those that ask for a box, then those with the lowest score."""
-        query = """SELECT standings.photo FROM standings JOIN proposals ON id = waiting
-            ORDER BY IIF(kind = ?, -1, score), id LIMIT ?"""
-        return self.column(query, Kind.BOX, most)
+    def upcoming(self) -> list[str]:
+        """The photos with a proposal of the open round that nobody has answered, in their turn."""
+        now = f"photo = standings.photo AND round = {OPEN_ROUND}"
+        query = f"""SELECT photo, (SELECT MIN(id) FROM proposals WHERE {now}) AS turn
+            FROM standings WHERE waiting > 0 AND turn
+            AND NOT EXISTS (SELECT 1 FROM verdicts WHERE {now}) ORDER BY turn"""
+        return self.column(query)
+
+    def perhaps_open(self) -> int:
+        """How many upcoming photos may be on a screen: one for each recent reviewer, and the next."""
+        recent = "SELECT reviewer FROM verdicts ORDER BY id DESC LIMIT 50"
+        return 1 + (self.value(f"SELECT COUNT(DISTINCT reviewer) FROM ({recent})") or 1)
 
     @cached_property
     def _rules(self) -> tuple[int, bool]:
@@ -163,7 +178,7 @@ class Ledger(Catalogue):
     def _append(self, table: str, photo: str, **facts: object) -> tuple[int, int]:
         """Add a row to a photo's history in the open round. Returns its id, and that round."""
         with self.transaction():
-            round_number = self.value("SELECT MAX(number) FROM rounds")
+            round_number = self.value(f"SELECT {OPEN_ROUND}")
             number = self.insert(table, {"photo": photo, "round": round_number, **facts})
             self.update_standing(photo)
         return number, round_number

@@ -98,6 +98,8 @@ class _PhotoMigration:
         kind, shown = old["kind"], self._shown(old, verdicts)
         if kind == "unseen":  # The proposal before it, shown again after a void verdict.
             kind = self._last["kind"] if self._last["kind"] != Kind.REOPENED else Kind.REVIEW
+        if kind in ("box", "held"):  # With a request for a box, or not shown for want of a mask.
+            kind = Kind.REVIEW
         if self._last["id"] <= self._photo["reopened_after"] < old["id"] and self._last["id"]:
             kind = Kind.REOPENED
         judge = self._judge(old, verdicts) if kind == Kind.SETTLE else None
@@ -127,7 +129,7 @@ class _PhotoMigration:
         digest, kind, model = old["label"], old["kind"], self._models[old["round"]]
         if kind == "unseen":
             return self._last["shown"]
-        if kind in (Kind.BOX, Kind.HELD) and not old["score"] and is_empty(self._label(digest)):
+        if kind in ("box", "held") and not old["score"] and is_empty(self._label(digest)):
             return None
         if kind == Kind.IMPORTED:
             return self._make(digest, Method.IMPORTED, verdicts[0]["reviewer"], None)

@@ -14,6 +14,9 @@ from ml_backend.models.store import CARD, WEIGHTS, read_card
 from ml_backend.registry import find_model, load_model, task_of
 from ml_backend.tasks import Task
 
+LEARNT = "+"
+"""In a learner's name, between the model that it began as and a hash of what it learnt."""
+
 
 class Models:
     def __init__(self, folder: Path, task: Task[Any]) -> None:
@@ -38,7 +41,8 @@ class Models:
         return [path.parent.name for path in sorted(self.folder.glob(f"[!.]*/{CARD}"))]
 
     def card(self, version: str) -> Card:
-        return read_card(self.folder / version)
+        """A model's card. A learner, which has no folder, has that of the model it began as."""
+        return read_card(self.folder / version.partition(LEARNT)[0])
 
     def knows(self, version: str, photos: Set[str]) -> bool:
         """Whether a model, or the base that it came from, was trained on one of these photos."""

@@ -43,10 +43,8 @@ class Kind(StrEnum):
     """Why a proposal exists."""
 
     REVIEW = "review"
-    BOX = "box"
-    """As `REVIEW`, with a request for a box."""
-    HELD = "held"
-    """Not shown: the model has nothing new to offer."""
+    REFRESHED = "refreshed"
+    """Takes the place of a `REVIEW` that nobody has opened, in the same task."""
     SECOND_OPINION = "second opinion"
     SETTLE = "settle"
     REOPENED = "reopened"

@@ -7,6 +7,7 @@ from unittest.mock import Mock
 import numpy as np
 import pytest
 from PIL import Image
+from round_manager.rounds.planner import Policy
 
 from desk import Desk
 from label_config.results import Wound, write_wounds
@@ -16,7 +17,6 @@ from ml_backend.photos.folders import find_photos
 from ml_backend.progress import silently
 from ml_backend.starter import model as starter_model
 from round_manager.backend import create_predictor
-from round_manager.rounds.planner import Policy
 from round_manager.rounds.steps import admit, next_round, roll_back
 from round_manager.samples import write_samples
 from round_manager.sheets.details import Details

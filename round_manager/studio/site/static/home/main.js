@@ -33,11 +33,15 @@ addEventListener("keydown", (event) => {
   if (plain && !choosing && BACK_KEYS.includes(event.key.toLowerCase())) part("back").click();
 });
 
+/** Photos whose proposals are still to be made. */
+let queued = 0;
+
 /** @param {Progress} mine */
 function showReviewer({ left, user }) {
   const last = trail(user).at(-1);
-  const photos = left === 1 ? "1 photo is" : `${left} photos are`;
-  part("waiting").textContent = `${left ? photos : "No photo is"} waiting for you`;
+  const photos = left + queued === 1 ? "1 photo is" : `${left + queued} photos are`;
+  const none = queued ? "The next photos are being prepared" : "No photo is waiting for you";
+  part("waiting").textContent = left ? `${photos} waiting for you` : none;
   part("review").hidden = !left;
   part("back").hidden = !last;
   part("back").onclick = () =>
@@ -52,18 +56,16 @@ async function showWorkspace(mine) {
     max: now.photos || 1,
     value: now.finished,
   });
-  const extras = {
-    "being prepared": now.preparing,
-    disputed: now.disputed,
-    "set aside": now.excluded,
-  };
+  queued = now.queued;
+  showReviewer(mine);
+  const extras = { disputed: now.disputed, "set aside": now.excluded };
   part("figures").textContent = [
     `Round ${now.round}: ${now.finished} of ${now.photos} photos finished`,
     ...Object.entries(extras).flatMap(([name, count]) => (count ? [`${count} ${name}`] : [])),
   ].join(" · ");
-  part("advice").textContent = now.activity || now.preparing ? "" : now.advice;
+  part("advice").textContent = now.activity ? "" : now.advice;
   next.disabled = Boolean(now.activity) || !now.photos;
-  next.classList.toggle("main", !mine.left && !now.waiting && now.finished < now.photos);
+  next.classList.toggle("main", !now.waiting && (now.finished < now.photos || !now.learnt));
   if (now.activity) tell(part("activity"), `The next round is on its way. ${now.activity}…`);
   else tell(part("activity"), now.failure ?? now.note, Boolean(now.failure));
   if (mine.owner) await showOwner(now.disputed);

@@ -61,7 +61,9 @@ export async function setAside(look, reason) {
 /** The reviewer's place in the round, in words. A tab on a closed round moves to the open one.
  * @param {Look} look */
 export async function placeOf(look) {
-  const { project, done, left } = await progress();
+  const queued = ask("GET", "queued").catch(() => 0); // The review goes on with the backend down.
+  const { project, done, left: shown } = await progress();
+  const left = shown + (await queued);
   if (wentBack || !inStream()) return `${done} of ${done + left} done`;
   if (project !== look.task.project && look.steps.labels.length === 1) location.assign("/review");
   return `${done + 1} of ${done + Math.max(left, 1)}`;
