@@ -86,7 +86,7 @@ def prediction_seconds(model: Model[Finding], photo: Photo) -> float:
 def measure(base: Model[Finding], split: Split, names: Sequence[str], seed: int) -> list[str]:
     taught, held = split
     for example in on_terminal(taught, "Caching features"):
-        base.describe(example.photo)
+        base.probabilities(example.photo)
     started = time.process_time()
     model, _ = base.fit(taught, Training(seed=seed), on_terminal)
     training = time.process_time() - started

@@ -55,9 +55,6 @@ class Detector:
     def probabilities(self, photo: Photo) -> Floats:
         return self._starter.probabilities(photo)
 
-    def describe(self, photo: Photo) -> Floats:
-        return self._starter.describe(photo)
-
     def outline(self, photo: Photo, box: Box) -> Mask:
         return self._starter.outline(photo, box)
 
@@ -107,7 +104,7 @@ class Detector:
     def _look(self, photo: Photo) -> tuple[Floats, Tensor]:
         """The logits, and the head's input: their peak, a constant, and the pooled features."""
         whole = self._starter.view(photo)
-        logits, pooled = self._starter.logits(photo, whole), self._starter.describe_view(whole)
+        logits, pooled = self._starter.logits(photo, whole), self._starter.pooled(whole)
         return logits, torch.from_numpy(np.r_[logits.max() / 8, 1, pooled]).float()
 
     def _outlines(self, photo: Photo, finding: Finding) -> Mask:

@@ -56,10 +56,8 @@ class Learner:
 
     def _changes(self, model: Model[Any]) -> dict[str, Tensor]:
         start = self._start.weights()
-        floats = (
-            (n, tensor) for n, tensor in model.weights().items() if tensor.is_floating_point()
-        )
-        return {name: tensor for name, tensor in floats if not torch.equal(tensor, start[name])}
+        floats = {n: tensor for n, tensor in model.weights().items() if tensor.is_floating_point()}
+        return {n: tensor for n, tensor in floats.items() if not torch.equal(tensor, start[n])}
 
     def _with(self, changes: dict[str, Tensor]) -> Model[Any]:
         weights = {**self._start.weights(), **changes}

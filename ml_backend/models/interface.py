@@ -82,9 +82,6 @@ class Model(Protocol[L]):
     def outline(self, photo: Photo, box: Box) -> Mask:
         """The one wound that a box was drawn around."""
 
-    def describe(self, photo: Photo) -> Floats:
-        """A unit vector that is close to those of similar photos."""
-
     def fit(
         self, examples: Sequence[Example[L]], training: Training, track: Track
     ) -> tuple[Self, list[float]]:

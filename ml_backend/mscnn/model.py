@@ -87,10 +87,6 @@ class MultiScale:
     def outline(self, photo: Photo, box: Box) -> Mask:
         return sam.outline(photo, box)
 
-    def describe(self, photo: Photo) -> Floats:
-        features, _ = frozen_features(self.extractors, self.preprocessor, photo)
-        return nn.functional.normalize(features.pooled)[0].cpu().numpy()
-
     def fit(
         self, examples: Sequence[Example[Finding]], training: Training, track: Track
     ) -> tuple[Self, list[float]]:

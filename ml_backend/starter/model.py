@@ -1,9 +1,9 @@
 """The starter finds wounds in the whole photo, then outlines each one in a close-up."""
 
 import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from typing import Self
 
 import cv2
@@ -67,10 +67,8 @@ class Starter:
     def probabilities(self, photo: Photo) -> Floats:
         return sigmoid(self._logits(photo, self.view(photo)))
 
-    def describe(self, photo: Photo) -> Floats:
-        return self.describe_view(self.view(photo))
-
-    def describe_view(self, view: View) -> Floats:
+    def pooled(self, view: View) -> Floats:
+        """A unit vector that is close to those of similar views."""
         mean = view.codes.float().mean((0, 1)) * view.scales
         standard = (mean - self._decoder.mean.cpu()) / self._decoder.deviation.cpu()
         return torch.nn.functional.normalize(standard, dim=0).numpy()
@@ -92,17 +90,22 @@ class Starter:
         self, examples: Sequence[Example[Mask]], training: Training, track: Track
     ) -> tuple[Self, list[float]]:
         @lru_cache(maxsize=300)
-        def lessons(index: int) -> list[Lesson]:
+        def whole(index: int) -> tuple[Lesson, list[Callable[[], Lesson]]]:
+            """A photo's whole view, and its close-ups, each of which is encoded when drawn."""
             photo, mask = examples[index].photo, examples[index].label()
-            whole = self.view(photo)
-            views = [whole, *(self.view(photo, w) for w in _windows(mask, whole.window))]
-            return [Lesson(view, view.target(mask)) for view in views]
+
+            def close_up(window: Box) -> Lesson:
+                return Lesson(view := self.view(photo, window), view.target(mask))
+
+            view = self.view(photo)
+            windows = _windows(mask, view.window)
+            return Lesson(view, view.target(mask)), [cache(partial(close_up, w)) for w in windows]
 
         def draw(rng: Generator) -> Lesson:
-            whole, *close_ups = lessons(*draw_examples(rng, examples, 1))
+            lesson, close_ups = whole(*draw_examples(rng, examples, 1))
             if close_ups and rng.random() < 0.5:
-                return close_ups[rng.integers(len(close_ups))]
-            return whole
+                return close_ups[rng.integers(len(close_ups))]()
+            return lesson
 
         decoder = copy.deepcopy(self._decoder)
         schedule = replace(RETRAIN, steps=min(RETRAIN.steps, STEPS_A_PHOTO * len(examples)))

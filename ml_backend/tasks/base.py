@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic
 
 from numpy.random import Generator
@@ -30,7 +30,7 @@ class SimulatedLook:
     accepted: bool
     results: list[Result]
     """What the simulated reviewer left on screen."""
-    effort: Effort = Effort()
+    effort: Effort = field(default_factory=Effort)
 
 
 class Task(ABC, Generic[L]):

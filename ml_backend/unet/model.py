@@ -54,11 +54,6 @@ class UNet:
         return type(self)(self.architecture, network), losses
 
     @torch.inference_mode()
-    def describe(self, photo: Photo) -> Floats:
-        pooled = self.network.features(self._input(photo))[-1][0].mean((1, 2))
-        return torch.nn.functional.normalize(pooled, dim=0).cpu().numpy()
-
-    @torch.inference_mode()
     def _logits(self, photo: Photo) -> Floats:
         return np.asarray(self.network(self._input(photo))[0].cpu().numpy(), np.float32)
 

@@ -132,9 +132,8 @@ def simulate(
         results = list(simulation.run(passes, on_terminal, warn))
         total, yardstick = len(references.examples), simulation.yardstick_seconds()
     if as_json:
-        say_json(
-            {"photos": total, "yardstick_seconds": yardstick, "passes": list(map(asdict, results))}
-        )
+        rows = [asdict(each) for each in results]
+        say_json({"photos": total, "yardstick_seconds": yardstick, "passes": rows})
     else:
         say(describe_passes(results, total, yardstick))
     warn(f"These results are simulated. The workspace is {root}.")

@@ -9,7 +9,7 @@ from label_config.edits import Gesture, Step, with_gestures
 from label_config.results import Result, stamp, write_label
 from label_config.rle import ResultError
 from ml_backend.errors import UserError
-from round_manager.studio.content import stamp_of
+from round_manager.studio.content import stamp_of, version_seen
 from round_manager.studio.screen import StudioScreen
 from round_manager.workspace.decisions import exclude, include
 from round_manager.workspace.folder import Workspace
@@ -48,7 +48,8 @@ def routes(workspace: Workspace, screen: StudioScreen) -> APIRouter:
         except ResultError as error:
             raise UserError(f"The label cannot be mended, as {error}. Reload the page.") from error
         gestures = [*asked.gestures, step.gesture]
-        results = stamp(with_gestures(results, gestures), stamp_of(found))
+        seen = version_seen(ledger.history(photo), found, asked.results)
+        results = stamp(with_gestures(results, gestures), stamp_of(seen))
         return {"results": results, "gestures": gestures}
 
     @router.get("/proposals/{proposal}")

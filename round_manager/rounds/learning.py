@@ -50,6 +50,7 @@ class Learning:
         """Resume the open round's learner from its file, or else begin as the round's model."""
         self._workspace, self._ledger = workspace, workspace.ledger
         self._path, self._refreshed = workspace.root / LEARNER, dict[str, str]()
+        self.progress: Progress
         self._begin()
         with suppress(OSError, SafetensorError, ValueError), safe_open(self._path, "pt") as file:
             stored = Progress.model_validate_json(file.metadata()["progress"])

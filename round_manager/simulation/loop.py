@@ -129,13 +129,13 @@ class Simulation:
 def describe_passes(passes: Sequence[Pass], photos: int, yardstick_seconds: int) -> str:
     lines = [
         f"Simulated review of {photos} photos, as running totals:",
-        "pass  finished  strict  looks a photo  clicks  boxes  reviewer seconds a photo  wait before",
+        "pass  finished  strict  looks a photo  clicks  boxes  reviewer s a photo  wait before",
     ]
     for number, each in enumerate(passes, 1):
         lines.append(
             f"{number:>4}  {each.finished / photos:>8.0%}  {each.strict / photos:>6.0%}  "
             f"{each.looks / photos:>13.2f}  {each.clicks:>6}  {each.boxes:>5}  "
-            f"{each.reviewer_seconds / photos:>24.1f}  {each.seconds:>9.1f} s"
+            f"{each.reviewer_seconds / photos:>18.1f}  {each.seconds:>9.1f} s"
         )
     lines.append(
         f"The yardstick, a box for each wound in a tool that never fails, takes "

@@ -12,7 +12,7 @@ from label_config.rle import ResultError
 from ml_backend.photos.pictures import working_size
 from ml_backend.progress import Say
 from round_manager.studio.client import Client
-from round_manager.studio.content import is_placeholder, says_no_wound, stamp_of
+from round_manager.studio.content import is_placeholder, says_no_wound, stamp_of, version_seen
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.ledger import digest_of
 from round_manager.workspace.links import Annotation, TaskRow
@@ -48,21 +48,15 @@ class AnnotationReader:
             if not is_placeholder(annotation) and not (before and before.digest == digest):
                 if row.proposal is None:
                     row = replace(row, proposal=self._uploaded(row, photo).id)
-                if proposal := self._seen(photo, row, annotation):
+                if named := self._ledger.proposal(photo.id, row.proposal):
+                    history = self._ledger.history(photo.id)
+                    proposal = version_seen(history, named, annotation["result"] or [])
                     answer = self._answer(row, task, photo, proposal, annotation)
                     given = self._record(row, proposal, answer, given)
             found[number] = Annotation(annotation["completed_by"], digest, given)
         for number in row.annotations.keys() - found.keys():
             self._withdraw(photo.id, row.annotations[number].verdicts)
         return replace(row, annotations=found)
-
-    def _seen(self, photo: PhotoRow, row: TaskRow, annotation: Json) -> ProposalRow | None:
-        """The task's proposal or, if the stamps say so, the one that it showed before."""
-        if not (proposal := self._ledger.proposal(photo.id, row.proposal)):
-            return None
-        stamps = read_stamps(annotation["result"] or [])
-        versions = self._ledger.history(photo.id).versions(proposal)
-        return next((each for each in versions if stamp_of(each) in stamps), proposal)
 
     def _answer(
         self, row: TaskRow, task: Json, photo: PhotoRow, proposal: ProposalRow, annotation: Json

@@ -1,9 +1,10 @@
 """What a task shows for a proposal: its data, its note and its prediction."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from label_config.labels import is_empty
-from label_config.results import Result, stamp, write_label
+from label_config.results import Result, read_stamps, stamp, write_label
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.history import History
 from round_manager.workspace.records import Kind, Outcome, PhotoRow, ProposalRow
@@ -21,6 +22,12 @@ NOTES = {
 
 def stamp_of(proposal: ProposalRow) -> str:
     return f"{proposal.photo[:12]}/{proposal.id}"
+
+
+def version_seen(history: History, proposal: ProposalRow, results: Iterable[Result]) -> ProposalRow:
+    """A task's proposal or, if the stamps on screen say so, another that the task has shown."""
+    stamps = read_stamps(results)
+    return next((each for each in history.versions(proposal) if stamp_of(each) in stamps), proposal)
 
 
 def results_of(workspace: Workspace, photo: PhotoRow, proposal: ProposalRow) -> list[Result]:

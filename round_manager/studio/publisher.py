@@ -117,7 +117,7 @@ class Publisher:
             self._client.call("POST", f"projects/{project}/import", tasks)
 
     def _refresh(self, project: int, tasks: Sequence[tuple[TaskRow, Offer]]) -> None:
-        """Change each task's prediction, then its data, which tells the collector that it is done."""
+        """Change each task's prediction, then its data, which tells the collector of both."""
         images = self._addresses(project, [p.photo for _, (p, _) in tasks]) if tasks else {}
         for row, (proposal, history) in (each for each in tasks if each[0].photo in images):
             for old in self._client.call("GET", "predictions/", task=row.id):

@@ -166,7 +166,7 @@ class Ledger(Catalogue):
         return self.column(query)
 
     def perhaps_open(self) -> int:
-        """How many upcoming photos may be on a screen: one for each recent reviewer, and the next."""
+        """How many upcoming photos may be on a screen: one a recent reviewer, and the next."""
         recent = "SELECT reviewer FROM verdicts ORDER BY id DESC LIMIT 50"
         return 1 + (self.value(f"SELECT COUNT(DISTINCT reviewer) FROM ({recent})") or 1)
 

@@ -13,6 +13,7 @@ from ml_backend.models.card import Card
 from ml_backend.models.interface import Example, Training
 from ml_backend.models.recipes import Recipe
 from ml_backend.models.store import save_model
+from ml_backend.mscnn.extractors import frozen_features
 from ml_backend.mscnn.model import TERMS, MultiScale
 from ml_backend.mscnn.preprocessor import Preprocessor, boxes_to_corners, corners_to_boxes
 from ml_backend.mscnn.training import paper_rate
@@ -133,10 +134,14 @@ def test_a_saved_model_needs_no_backbone_files(trained, examples, tmp_path, monk
     assert list(loaded) == list(trained.propose(photo))
 
 
+def pooled(model, photo):
+    return frozen_features(model.extractors, model.preprocessor, photo)[0].pooled[0].cpu()
+
+
 @pytest.mark.parametrize(("architecture", "values"), [("mscnn-resnet", 2048), ("mscnn-rcnn", 512)])
 def test_each_extractor_runs_alone(architecture, values, base, examples):
     model, photo = MultiScale.from_backbones(architecture), examples[0].photo
-    assert (len(model.describe(photo)), len(base.describe(photo))) == (values, 2048 + 512)
+    assert (len(pooled(model, photo)), len(pooled(base, photo))) == (values, 2048 + 512)
     assert {proposal.label.ulcer for proposal in model.propose(photo)} == {True, False}
 
 
@@ -151,7 +156,7 @@ def test_the_papers_recipe_trains_the_backbones_and_resumes(base, examples, tmp_
     for name in "resnet.layers.conv1.weight", "vgg.layers.features.0.weight":
         assert not torch.equal(whole.weights()[name], base.weights()[name])
     photo = some[0].photo
-    assert not np.allclose(base.describe(photo), resumed.describe(photo))
+    assert not np.allclose(pooled(base, photo), pooled(resumed, photo))
 
 
 def test_a_wrong_backbone_file_is_named(tmp_path, monkeypatch):

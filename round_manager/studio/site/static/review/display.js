@@ -8,7 +8,7 @@ import { placement, zoom, zoomOut } from "./editor.js";
 
 const HINTS = {
   masks:
-    "Accept if the outline follows the whole wound, and nothing else. To mend it, click outside to add, click inside to remove, or drag a box.",
+    "Accept if the outline follows the whole wound, and nothing else. If it is wrong, mend it now: click outside to add, click inside to remove, or drag a box. Discard only what cannot be mended.",
   boxes:
     "Accept if the diagnosis is right and each ulcer has one tight box. Drag to box an ulcer; click a box to remove it. This is an annotation aid, not a diagnostic device.",
   paint: "Drag to paint. Press Paint again to go back to clicks and boxes.",
