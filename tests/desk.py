@@ -26,8 +26,10 @@ class Desk:
         pass
 
     def waiting(self):
-        proposals = [each.waiting for each in self.ledger.histories() if each.waiting]
-        return sorted(proposals, key=lambda proposal: proposal.id)
+        """In their turn, which a refreshed proposal keeps."""
+        waiting = [each for each in self.ledger.histories() if each.waiting]
+        waiting.sort(key=lambda each: each.versions(each.waiting)[0].id)
+        return [each.waiting for each in waiting]
 
     def submit(self, proposal, results, reviewer="a", accepts=True, said_empty=False):
         size = working_size(self.ledger.photo(proposal.photo).size)

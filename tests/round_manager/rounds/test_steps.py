@@ -1,48 +1,26 @@
 """The round logic with the real starter, and verdicts written straight into the ledger."""
 
-import shutil
 from dataclasses import replace
 from unittest.mock import Mock
 
 import numpy as np
 import pytest
 from PIL import Image
-from round_manager.rounds.planner import Policy
 
-from desk import Desk
 from label_config.results import Wound, write_wounds
 from ml_backend.errors import UserError
 from ml_backend.models.metrics import dice
-from ml_backend.photos.folders import find_photos
 from ml_backend.progress import silently
 from ml_backend.starter import model as starter_model
 from round_manager.backend import create_predictor
+from round_manager.rounds.candidates import NEARLY_SAME
 from round_manager.rounds.steps import admit, next_round, roll_back
-from round_manager.samples import write_samples
 from round_manager.sheets.details import Details
 from round_manager.status.summary import status
 from round_manager.status.text import describe_round
-from round_manager.workspace.creation import create_workspace
 from round_manager.workspace.decisions import exclude, reopen
-from round_manager.workspace.folder import Workspace
 from round_manager.workspace.lookup import find_photo
-from round_manager.workspace.records import Kind, Outcome
-
-
-@pytest.fixture(scope="module")
-def prepared(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("rounds")
-    write_samples(folder, 14)
-    desk = Desk(create_workspace(folder / "workspace"))
-    list(admit(desk.workspace, find_photos(folder / "photos"), silently, pytest.fail))
-    desk.ledger.close()
-    return desk.workspace.root
-
-
-@pytest.fixture
-def desk(prepared, tmp_path, monkeypatch):
-    monkeypatch.setattr(starter_model, "RETRAIN", replace(starter_model.RETRAIN, steps=10))
-    return Desk(Workspace(shutil.copytree(prepared, tmp_path / "copy")))
+from round_manager.workspace.records import Outcome
 
 
 def test_with_no_verdict_next_says_what_to_do(desk):
@@ -74,35 +52,30 @@ def test_every_retrain_starts_from_the_base(desk):
     assert desk.next().model == once
 
 
-def test_boxes_are_asked_first_and_the_rest_come_likeliest_first(desk):
-    desk.answer(desk.waiting()[:2])
-    desk.next(policy=Policy(box_share=0.25))
-    waiting = desk.waiting()
-    assert [each.kind for each in waiting] == [Kind.BOX] * 3 + [Kind.REVIEW] * 9
-    scores = [each.score for each in waiting[3:]]
-    assert scores == sorted(scores, reverse=True)
-
-
-def test_a_discarded_mask_never_returns_and_a_hopeless_photo_is_held_back(desk):
+def test_a_discarded_mask_never_returns_and_at_last_the_photo_is_bare(desk):
     photo = desk.waiting()[0].photo
     for other in desk.waiting()[1:]:
         exclude(desk.ledger, other.photo, "unusable")
     discarded = []
-    while waiting := desk.waiting():
-        if bare := not waiting[0].label:
-            assert waiting[0].kind == Kind.BOX
-        else:
-            mask = desk.ledger.label(waiting[0].label)
-            assert all(dice(mask, earlier) < Policy().nearly_same for earlier in discarded)
-            discarded.append(mask)
+    while (waiting := desk.waiting())[0].label:
+        mask = desk.ledger.label(waiting[0].label)
+        assert all(dice(mask, earlier) < NEARLY_SAME for earlier in discarded)
+        discarded.append(mask)
         desk.answer(waiting, Outcome.DISCARDED)
         assert "Nothing is accepted yet" in desk.next().note
-    assert bare
-    stuck = status(desk.workspace)
-    assert stuck.held_back == [desk.ledger.photo(photo).name] and "levelled off" in stuck.advice
+    desk.answer(waiting, Outcome.DISCARDED)
+    assert "levelled off" in status(desk.workspace).advice
     reopen(desk.ledger, photo)
     (back,) = desk.waiting()
     assert np.array_equal(desk.ledger.label(back.label), discarded[-1])
+
+
+def test_one_last_round_is_advised_until_the_model_has_learnt_everything(desk):
+    desk.answer(desk.waiting())
+    assert "next' one last time" in status(desk.workspace).advice
+    desk.next()
+    advice = status(desk.workspace).advice
+    assert "export" in advice and "next" not in advice
 
 
 def test_a_clearly_worse_retrain_is_not_made_current(desk, monkeypatch):

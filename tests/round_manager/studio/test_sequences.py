@@ -13,7 +13,7 @@ from label_config.results import read_wounds, write_no_wound
 from label_config.shapes import union
 from ml_backend.progress import silently
 from person import POLYGON, stroke
-from round_manager.rounds.steps import fill_round
+from round_manager.rounds.window import fill_round
 from ward import SIZE
 
 STEPS = 30

@@ -6,6 +6,7 @@ from contextlib import closing
 
 import pytest
 
+from desk import propose
 from label_config.configs import labeling_config
 from ml_backend.progress import silently
 from person import POLYGON, stroke
@@ -13,6 +14,7 @@ from round_manager.rounds.steps import next_round
 from round_manager.studio.adoption import adopt
 from round_manager.studio.client import Client, Refused
 from round_manager.studio.screen import StudioScreen
+from round_manager.workspace.records import Kind
 
 
 def whole(ward):
@@ -166,3 +168,29 @@ def test_an_idle_sync_reads_no_photo(open_ward, site, monkeypatch):
     ward.ann.answer(task := ward.tasks()[0])
     screen.sync()
     assert ward.workspace.ledger.history(task["data"]["photo"]).finish
+
+
+def refreshed(ward, task, number):
+    photo, mask = task["data"]["photo"], stroke(number)[0]
+    return propose(ward.workspace.ledger, photo, mask, Kind.REFRESHED), mask
+
+
+@pytest.mark.parametrize("server", ["team", "site"])
+def test_a_refresh_keeps_its_task_and_an_answer_names_what_was_seen(open_ward, request, server):
+    ward = open_ward(request.getfixturevalue(server), photos=5)
+    near, _, opened_early, answered_early, later = before = ward.tasks()
+    masks = [refreshed(ward, task, n)[1] for n, task in enumerate(before) if task != before[1]]
+    ward.ann.answer(answered_early, accept=False)
+    ward.status()
+    after = ward.tasks()
+    assert [task["id"] for task in after] == [task["id"] for task in before]
+    assert after[0]["predictions"] == near["predictions"] and len(after[4]["predictions"]) == 1
+    for task in (near, opened_early, after[4]):
+        ward.ann.answer(task)
+    records, ledger = ward.exported(), ward.workspace.ledger
+    for task in (near, opened_early):
+        first = ledger.history(task["data"]["photo"]).proposals[0]
+        assert (records[task["data"]["name"]]["mask"] == ledger.label(first.label)).all()
+    assert (records[later["data"]["name"]]["mask"] == masks[-1]).all()
+    assert {record["method"] for record in records.values()} == {"as proposed"}
+    assert [task["id"] for task in ward.offered()] == [before[1]["id"]]

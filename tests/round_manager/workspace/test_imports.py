@@ -14,7 +14,7 @@ from ml_backend.photos.pictures import encode_jpeg, read_mask, resize
 from ml_backend.progress import silently
 from round_manager.cli import app
 from round_manager.cli.options import WORKSPACE
-from round_manager.rounds.steps import fill_round
+from round_manager.rounds.window import fill_round
 from round_manager.samples import draw_sample
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.history import State
