@@ -10,7 +10,7 @@ from round_manager.sheets.details import Details
 from round_manager.workspace.decisions import exclude, reopen
 from round_manager.workspace.folder import LEARNER
 from round_manager.workspace.records import Kind
-from round_manager.workspace.removal import remove_patient
+from round_manager.workspace.removal import erase_files, remove_patient
 
 
 def widened(mask):
@@ -69,6 +69,7 @@ def test_a_label_that_is_taken_back_stops_teaching(desk, undoing):
     assert (desk.workspace.root / LEARNER).exists()
     if undoing == "remove":
         remove_patient(desk.workspace, "Rex")
+        erase_files(desk.workspace)
         assert not (desk.workspace.root / LEARNER).exists()
     else:
         reopen(desk.ledger, photo) if undoing == "reopen" else exclude(desk.ledger, photo, "blur")

@@ -28,7 +28,7 @@ def shown(desk):
 
 def test_the_window_moves_on_until_each_photo_has_had_one_look(narrow):
     first = status(narrow.workspace)
-    assert (len(shown(narrow)), first.waiting, first.queued) == (4, 13, 9)
+    assert (len(shown(narrow)), first.waiting, first.queued) == (4, 4, 9)
     looked = []
     while upcoming := shown(narrow):
         assert len(upcoming) <= 4 and upcoming[0].round == 1

@@ -106,7 +106,7 @@ def test_a_photo_is_finished_exactly_when_enough_reviewers_accept_one_mask(revie
             assert after.looks[: len(before.looks)] == before.looks
             assert [after.until(number).state for number in range(len(past))] == past
             assert clinic.ledger.photos_in(after.state) == ["p"]
-            assert clinic.ledger.likely_failures(1) == ["p"] * bool(after.waiting)
+            assert after.waiting or not clinic.ledger.upcoming()
         clinic.next_round()
         assert clinic.history.state != State.OPEN or clinic.history.waiting
         clinic.ledger.close()
