@@ -15,9 +15,9 @@ from ml_backend.models.metrics import ACCEPTABLE_DICE, dice
 from ml_backend.photos.folders import find_photos
 from ml_backend.photos.pictures import read_mask
 from ml_backend.progress import silently
-from round_manager.rounds.steps import admit
 from round_manager.workspace.creation import create_workspace
 from round_manager.workspace.folder import Workspace
+from round_manager.workspace.intake import add_photos
 
 WORSE = 0.05
 
@@ -33,7 +33,7 @@ def measure(workspace: Workspace, folder: Path) -> None:
     rng, rows = np.random.default_rng(0), []
     for history in workspace.ledger.histories():
         outliner = workspace.outliner(photo := history.photo)
-        mask = workspace.working_label(photo, history.proposals[0].label)
+        mask = next(outliner.model().propose(outliner.photo)).label
         reference = read_mask((folder / "masks" / photo.name).with_suffix(".png"))
         reference = resize_mask(reference, outliner.photo.size)
         if (before := dice(mask, reference)) < ACCEPTABLE_DICE and reference.any():
@@ -53,5 +53,5 @@ if __name__ == "__main__":
     for folder in map(Path, sys.argv[1:]):
         with TemporaryDirectory() as scratch:
             workspace = create_workspace(Path(scratch, "workspace"))
-            list(admit(workspace, find_photos(folder / "photos"), silently, print))
+            add_photos(workspace, find_photos(folder / "photos"), silently, print)
             measure(workspace, folder)

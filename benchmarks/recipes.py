@@ -18,8 +18,8 @@ def simulate(folder: Path, *options: str) -> str:
     photos, passes = result["photos"], result["passes"]
     finished = ", ".join(f"{100 * each['finished'] / photos:.0f}" for each in passes)
     seconds = ", ".join(f"{each['seconds']:.0f}" for each in passes[1:])
-    looks, boxed = passes[-1]["looks"] / photos, passes[-1]["boxed"] / photos
-    return f"{finished} | {looks:.2f} | {boxed:.0%} | {seconds}"
+    effort = passes[-1]["reviewer_seconds"] / photos
+    return f"{finished} | {effort:.1f} | {seconds}"
 
 
 def main(base: str, epochs: str, sets: list[Path]) -> None:
@@ -28,7 +28,7 @@ def main(base: str, epochs: str, sets: list[Path]) -> None:
         "fast": ["--base", base],
         "default": [],
     }
-    print("set | recipe | finished by pass, % | looks | boxed | seconds of each retrain")
+    print("set | recipe | finished by pass, % | reviewer seconds a photo | seconds of each retrain")
     for folder in sets:
         for name, options in ways.items():
             print(f"{folder.name} | {name} | {simulate(folder, *options)}", flush=True)

@@ -17,10 +17,15 @@ from label_config.shapes import resize_mask
 from ml_backend.photos.pictures import encode_jpeg, encode_mask, read_mask, read_photo, resize
 from ml_backend.progress import silently
 from ml_backend.threads import in_parallel
+from round_manager.rounds.window import propose, store
 from round_manager.workspace.creation import create_workspace
+from round_manager.workspace.folder import Workspace
+from round_manager.workspace.records import Outcome, VerdictRow, now
 from running import COMMAND, Up, copy_database
 
 show = partial(print, flush=True)
+ACCEPTED = 0.44
+"""The share of photos, as in the paper's first round."""
 
 
 def seconds(job: Callable[[], object]) -> float:
@@ -85,3 +90,19 @@ class Bench:
         copy_database(self.migrated, workspace.studio)
         shutil.copy(self.migrated.root / "access.json", workspace.root)
         return workspace.root
+
+    def accept_some(self, workspace: Workspace) -> None:
+        """Write accepts into the ledger. A repeated photo's features are links to the first's."""
+        ledger, row, sources = workspace.ledger, workspace.ledger.current_round(), len(self.sources)
+        photos = list(ledger.paths().values())
+        photos = photos[: round(ACCEPTED * len(photos))]
+        for start in range(0, len(photos), sources):
+            part = photos[start : start + sources]
+            for first, repeat in zip(photos, part if start else (), strict=False):
+                folders = map(workspace.features, (first, repeat))
+                shutil.copytree(*folders, copy_function=os.link, dirs_exist_ok=True)
+            store(ledger, row, propose(workspace, row, part, silently))
+        with ledger.transaction():
+            for each in (ledger.history(photo).waiting for photo in photos):
+                accept = VerdictRow(each.id, "a", Outcome.ACCEPTED, each.label, now())
+                ledger.add_verdict(each.photo, accept)

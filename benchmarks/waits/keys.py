@@ -3,6 +3,7 @@
 import os
 import shutil
 import time
+from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 
@@ -36,13 +37,19 @@ def measure(bench: Bench) -> None:
                     show(f"{name}: the photos were prepared before the last press")
                 up.prepared()
                 late = key_press(browser, up.url, up.access, "/review", "a", drawn)[1]
-                embedded = len(list(up.root.glob("features/*/sam-*")))
-                show(
-                    f"{name}: {embedded} of {PHOTOS - 2 * PRESSES} embeddings were made by the end"
-                )
                 waits[name] = early, late
-    for work, old, new in zip(("proposals", "embeddings"), *waits.values(), strict=True):
-        show(f"while {work} are made: release {old:.2f} s, now {new:.2f} s, {old / new:.1f}x")
+                if not env:
+                    busy = key_press(browser, up.url, up.access, "/review", "a", drawn, paint)[1]
+    old, new = waits.values()
+    works = "while photos are added", "once they are", "while the learner trains on each"
+    for work, was, now in zip(works, [*old, old[-1]], [*new, busy], strict=True):
+        show(f"{work}: release {was:.2f} s, now {now:.2f} s, {was / now:.1f}x")
+
+
+def paint(reviewer: ReviewPage) -> None:
+    """Mend the mask, which keeps the learner as busy as it can be."""
+    reviewer.press("p")
+    reviewer.drag((300, 300), (400, 320))
 
 
 def start(bench: Bench, folder: Path, env: dict[str, str]) -> Up:
@@ -53,7 +60,13 @@ def start(bench: Bench, folder: Path, env: dict[str, str]) -> Up:
 
 
 def key_press(
-    browser: Browser, url: str, login: dict[str, str], start: str, key: str, drawn: str
+    browser: Browser,
+    url: str,
+    login: dict[str, str],
+    start: str,
+    key: str,
+    drawn: str,
+    mend: Callable[[ReviewPage], None] = lambda _: None,
 ) -> tuple[float, float]:
     """When the first photo was drawn, and the median wait for the next one's mask."""
     next_mask = f"""async last => {{
@@ -68,6 +81,7 @@ def key_press(
     page.wait_for_function("window.Htx?.task")
     task, shown = page.evaluate(next_mask), time.perf_counter()
     for _ in range(PRESSES):
+        mend(reviewer)
         page.wait_for_timeout(1000)
         started = time.perf_counter()
         page.keyboard.press(key)

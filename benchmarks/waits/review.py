@@ -1,19 +1,17 @@
-"""On 300 photos of 12 MP: the first start, a key press, and `next`, each against its yardstick."""
+"""On 300 photos of 12 MP: the first start and a key press, each against its yardstick."""
 
 import time
 
 from playwright.sync_api import sync_playwright
 
-from benchmarks.waits.bench import Bench, show, timed
+from benchmarks.waits.bench import Bench, show
 from benchmarks.waits.keys import EDITOR_DRAWS, PRESSES, SCRIPT_DRAWS, key_press
-from benchmarks.waits.yardsticks import training_seconds
 from label_config.results import write_label
 from ml_backend.photos.pictures import read_mask
 from round_manager.studio.access import Access
 from running import Up, program
 from team import Team
 
-ACCEPTED, EPOCHS = 127, 100
 STOCK = """<View><Image name="image" value="$image" zoom="true"/>
 <BrushLabels name="mask" toName="image"><Label value="wound"/></BrushLabels></View>"""
 
@@ -53,20 +51,3 @@ def measure(bench: Bench) -> None:
             show(f"up to the first photo on screen: {first:.1f} s, {first / bare:.2f}x")
             show(f"key press, stock: {stock:.2f} s; ours: {ours:.2f} s, {stock / ours:.1f}x")
             show(f"key press while photos are being prepared: {early:.2f} s")
-            wait, peak = next_round(up)
-    paper = training_seconds() * ACCEPTED * EPOCHS
-    show(
-        f"next: {wait:.1f} s, {peak:.0f} MB; the paper's round: {paper:.0f} s, {paper / wait:.0f}x"
-    )
-
-
-def next_round(up: Up) -> tuple[float, float]:
-    """With 290 photos in play, of which 127 are accepted."""
-    tasks = [task for task in up.tasks() if not task["annotations"]]
-    tasks.sort(key=lambda task: -task["predictions"][0]["score"])
-    wanted = ACCEPTED - up.status()["finished"]
-    for task in tasks[-10:]:
-        up.run("exclude", task["data"]["name"])
-    for index, task in enumerate(tasks[:-10]):
-        up.answer(task, accept=index < wanted)
-    return timed("next", "-w", up.root)

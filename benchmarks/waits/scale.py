@@ -6,13 +6,10 @@ from functools import partial
 
 from benchmarks.waits.bench import Bench, megabytes, seconds, show, timed
 from round_manager.workspace.folder import Workspace
-from round_manager.workspace.records import Outcome, VerdictRow, now
-from running import Up
+from running import Up, eventually
 
 SIZES = (30, 300, 3000)
 MEGAPIXELS = [0.3] * 22 + [2] * 5 + [12] * 2 + [48]
-ACCEPTED = 0.44
-"""As in the paper's first round."""
 
 
 def measure(bench: Bench) -> None:
@@ -36,10 +33,9 @@ def one_size(bench: Bench, number: int):
 
     yield command("--help", where=False)
     yield command("add", photos, "--sheet", sheet)
+    bench.accept_some(Workspace(root))
     with Up(root) as up:
-        ledger = Workspace(root).ledger
-        wait = seconds(partial(up.run, "add", photos / "0000.jpg"))
-        yield "Proposing for all, once `up` has started", f"{wait:.0f} s"
+        eventually(up.tasks)
         task = up.api.get("tasks/", params={"project": up.project(), "page_size": 1}).json()[
             "tasks"
         ][0]
@@ -51,13 +47,6 @@ def one_size(bench: Bench, number: int):
         }
         for route, call in calls.items():
             yield f"`{route}`", f"{1000 * min(seconds(call) for _ in range(5)):.0f} ms"
-        # Verdicts go straight into the ledger, where `up` would have put them by now.
-        waiting = sorted((h.waiting for h in ledger.histories()), key=lambda p: -p.score)
-        with ledger.transaction():
-            for rank, each in enumerate(waiting):
-                outcome = Outcome.ACCEPTED if rank < ACCEPTED * number else Outcome.DISCARDED
-                ledger.add_verdict(each.photo, VerdictRow(each.id, "a", outcome, each.label, now()))
-        yield "Closing every task, as after `add --masks`", command("status")[1]
         yield command("status")
         yield command("next")
         yield command("export", folder / "png")

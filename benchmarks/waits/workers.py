@@ -14,7 +14,7 @@ from round_manager.workspace.folder import Workspace
 from round_manager.workspace.intake import add_photos
 from running import COMMAND, Up, background, eventually, free_port, program
 
-PHOTOS = 96
+PHOTOS = 48
 
 
 def measure(bench: Bench) -> None:

@@ -20,6 +20,8 @@ from round_manager.rounds.candidates import Pick, pick
 from round_manager.workspace.folder import Workspace
 
 CHUNK = 8
+MOST_SHARED = 1000
+"""A retrain draws about this many different photos, however many there are."""
 _PICKS = TypeAdapter(list[Pick])
 
 
@@ -53,7 +55,12 @@ def share_out_features(
     """Have any workers extract the features that training would otherwise make one by one."""
     if redis_url():
         lacking = [photo for photo in photos if not workspace.features(photo).exists()]
-        picks_for(workspace, Order(model=model, photos=lacking), track, "Extracting features")
+        picks_for(
+            workspace,
+            Order(model=model, photos=lacking[:MOST_SHARED]),
+            track,
+            "Extracting features",
+        )
 
 
 def do_chunk(workspace: Workspace, folder: Path, start: int, *, wait: bool = False) -> None:

@@ -9,6 +9,7 @@ from ml_backend.progress import Say, Track
 from round_manager.jobs.activity import running_round
 from round_manager.rounds.retrain import fingerprint, retrain
 from round_manager.rounds.window import BATCH, fill_round, propose, store
+from round_manager.workspace.cache import trim_cache
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.history import History
 from round_manager.workspace.intake import Intake, add_photos
@@ -105,3 +106,4 @@ def _open(workspace: Workspace, screen: Screen, opening: RoundRow, base: str, tr
     screen.sync()
     if fill_round(workspace, track):
         screen.sync()
+    trim_cache(workspace, set(ledger.upcoming()))

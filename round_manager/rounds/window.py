@@ -73,10 +73,8 @@ def refresh(workspace: Workspace, photo: str, model: Model[Any], name: str) -> N
 
 def _wanted(ledger: Ledger, most: int) -> list[str]:
     """The photos to propose for now. There are none until a batch fits, or all that are due."""
-    room = AHEAD - len(ledger.upcoming())
-    if room <= 0:
-        return []
     due = ledger.due(ledger.current_round().number, AHEAD)
+    room = AHEAD - len(ledger.upcoming()) if due else 0
     return due[: min(room, most)] if room >= min(len(due), BATCH) else []
 
 

@@ -161,9 +161,9 @@ class Ledger(Catalogue):
         """The photos with a proposal of the open round that nobody has answered, in their turn."""
         now = f"photo = standings.photo AND round = {OPEN_ROUND}"
         query = f"""SELECT photo, (SELECT MIN(id) FROM proposals WHERE {now}) AS turn
-            FROM standings WHERE waiting > 0 AND turn
+            FROM standings WHERE waiting > 0 AND state != ? AND turn
             AND NOT EXISTS (SELECT 1 FROM verdicts WHERE {now}) ORDER BY turn"""
-        return self.column(query)
+        return self.column(query, State.DISPUTED)
 
     def perhaps_open(self) -> int:
         """How many upcoming photos may be on a screen: one a recent reviewer, and the next."""
