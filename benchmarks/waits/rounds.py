@@ -18,7 +18,7 @@ def measure(bench: Bench) -> None:
     for number, wait in zip(SIZES, waits, strict=True):
         paper = step * ACCEPTED * number * EPOCHS
         show(
-            f"{number} photos: the paper's round, extrapolated: {paper:.0f} s, {paper / wait:.0f}x"
+            f"{number} photos: the paper's round comes to {paper:.0f} s, {paper / wait:.0f}x"
         )
 
 
