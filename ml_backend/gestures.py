@@ -37,13 +37,13 @@ class Outliner:
         """The part that a click is to add to the mask, or to take from it."""
         from ml_backend.models.clicks import clicked_part
 
-        return clicked_part(self.photo, mask, click, self.model().probabilities(self.photo))
+        return clicked_part(self.photo, mask, click, self.model())
 
 
 def mend_mask(mask: Mask, step: Step, earlier: Sequence[Gesture], outliner: Outliner) -> Mask:
     match step.action:
         case Action.BOX:
-            return apply_prompt(mask, step.box, outliner)
+            return apply_prompt(mask, step.box, outliner, earlier)
         case Action.ADD | Action.REMOVE:
             return apply_prompt(mask, step.click, outliner)
         case Action.PAINT:
@@ -73,7 +73,9 @@ def box_replaces(new: Box, old: Box) -> bool:
     return old.shared(new) > min(old.area, new.area) / 2
 
 
-def apply_prompt(mask: Mask, prompt: Box | Click, outliner: Outliner) -> Mask:
+def apply_prompt(
+    mask: Mask, prompt: Box | Click, outliner: Outliner, earlier: Sequence[Gesture] = ()
+) -> Mask:
     """The mask after a box, which replaces the wounds that it is drawn over, or after a click."""
     if isinstance(prompt, Click):
         if mask[prompt.pixel] == prompt.adds:
@@ -86,9 +88,17 @@ def apply_prompt(mask: Mask, prompt: Box | Click, outliner: Outliner) -> Mask:
     others = (
         wound
         for wound in find_regions(mask)
-        if _shared(_hull(wound), boxed) <= 0.5 and _shared(wound, new) <= 0.2
+        if _is_boxed_apart(wound, prompt, earlier)
+        or (_shared(_hull(wound), boxed) <= 0.5 and _shared(wound, new) <= 0.2)
     )
     return draw_regions(others, size_of(mask)) | new
+
+
+def _is_boxed_apart(wound: Region, box: Box, earlier: Sequence[Gesture]) -> bool:
+    """Whether a wound has had a box of its own, and this one is for a neighbour."""
+    middle = wound.box.x + wound.box.width / 2, wound.box.y + wound.box.height / 2
+    own = (each.action == Action.BOX and each.box.iou(wound.box) > 0.5 for each in earlier)
+    return any(own) and not box.contains(*middle)
 
 
 def _hull(wound: Region) -> Region:

@@ -17,9 +17,7 @@ def measure(bench: Bench) -> None:
     step = training_seconds()
     for number, wait in zip(SIZES, waits, strict=True):
         paper = step * ACCEPTED * number * EPOCHS
-        show(
-            f"{number} photos: the paper's round comes to {paper:.0f} s, {paper / wait:.0f}x"
-        )
+        show(f"{number} photos: the paper's round comes to {paper:.0f} s, {paper / wait:.0f}x")
 
 
 def first_photo(bench: Bench, number: int) -> float:

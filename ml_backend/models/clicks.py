@@ -1,11 +1,12 @@
 """Find the part that a click means to add to a mask, or to take from it.
 
-SAM and the wound model each offer a few. People click in the middle of what is wrong, so the part
-that has the click nearest its middle wins.
+SAM and the wound model each offer a few, which vote on each pixel. People click in the middle of
+what is wrong, so the nearer the click is to a part's middle, the more its vote weighs.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 import cv2
 import numpy as np
@@ -16,6 +17,7 @@ from label_config.shapes import (
     Mask,
     Prompt,
     Region,
+    bounding_box,
     deepest,
     depths,
     draw_regions,
@@ -25,7 +27,7 @@ from label_config.shapes import (
 )
 from ml_backend.models import sam
 from ml_backend.models.cleanup import fill_pinholes
-from ml_backend.models.interface import Floats
+from ml_backend.models.interface import Floats, Model
 from ml_backend.photos.pictures import Photo
 
 STRAY = 0.1
@@ -36,32 +38,45 @@ MARGINS = (0.5, 1.5)
 """In logits: how much less likely than the clicked pixel others may be, and change with it."""
 SPRAWL, LOSS = 0.1, 0.5
 """What counts against a part: being far from round, and taking much of the mask away."""
+SAY = 0.2
+"""A part with this much more merit has e times the vote."""
+MAJORITY = 0.45
 
 
-def clicked_part(photo: Photo, mask: Mask, click: Click, probabilities: Floats) -> Mask:
+def clicked_part(photo: Photo, mask: Mask, click: Click, model: Model[Any]) -> Mask:
     """The part, which always holds the clicked pixel."""
     free, area = mask != click.adds, np.count_nonzero(mask)
-    offers = []
-    if not click.adds:
-        offers.append(whole := region_at(mask, click.pixel))
-        if np.count_nonzero(whole) < STRAY * area:
-            return whole
-    offers += [*_sam_offers(photo, mask, click), *_model_offers(probabilities, click)]
-    parts = [region_at(offer & free, click.pixel) for offer in offers if offer[click.pixel]]
-    if click.adds:
-        parts = [part for part in parts if _border_share(part) < GROUND]
+    whole = region_at(mask, click.pixel) if not click.adds else None
+    if whole is not None and np.count_nonzero(whole) < STRAY * area:
+        return whole
 
-    def merit(part: Mask) -> float:
-        depth, size = depths(part), np.count_nonzero(part)
-        sprawl = math.log(size / (math.pi * depth.max() ** 2))
-        against = SPRAWL * sprawl if click.adds else LOSS * size / area
-        return float(depth[click.pixel] / depth.max() - against)
+    def weighed(offers: Iterable[Mask]) -> list[tuple[float, Mask]]:
+        parts = (region_at(offer & free, click.pixel) for offer in offers if offer[click.pixel])
+        fit = (part for part in parts if not click.adds or _border_share(part) < GROUND)
+        return [(math.exp(_merit(part, click, area) / SAY), part) for part in fit]
 
+    offers = [*_sam_offers(photo, mask, click), *_model_offers(model.probabilities(photo), click)]
     spot = Box(click.x, click.y, 0, 0).padded(max(*mask.shape, 100) / 100)
-    part = max(parts, key=merit, default=draw_regions([Region(spot, spot.area)], size_of(mask)))
-    if click.adds:
+    votes = weighed(offers if whole is None else [whole, *offers])
+    votes = votes or [(1, draw_regions([Region(spot, spot.area)], size_of(mask)) & free)]
+    best = max(votes, key=lambda vote: vote[0])[1]
+    wound = region_at(mask | best, click.pixel) if whole is None else whole & ~best
+    if wound.any():  # The best part tells how far the wound goes, so it can be boxed.
+        votes += weighed([model.outline(photo, bounding_box(wound)) == click.adds])
+    tally = np.zeros(mask.shape, np.float32)
+    for weight, part in votes:
+        tally[part] += weight
+    part = region_at(tally >= MAJORITY * tally[click.pixel], click.pixel)
+    if whole is None:
         return region_at(fill_pinholes(mask | part) & free, click.pixel)
     return _with_slivers(part, whole, click)
+
+
+def _merit(part: Mask, click: Click, mask_area: int) -> float:
+    depth, size = depths(part), np.count_nonzero(part)
+    sprawl = math.log(size / (math.pi * depth.max() ** 2))
+    against = SPRAWL * sprawl if click.adds else LOSS * size / mask_area
+    return float(depth[click.pixel] / depth.max() - against)
 
 
 def _with_slivers(part: Mask, whole: Mask, click: Click) -> Mask:

@@ -57,7 +57,11 @@ def warm_up() -> None:
 
 
 def outline(photo: Photo, box: Box) -> Mask:
-    return boxed_mask(_decode(photo, Prompt(box), None, several=False)[0], box)
+    return boxed_mask(box_logits(photo, box), box)
+
+
+def box_logits(photo: Photo, box: Box) -> Floats:
+    return _decode(photo, Prompt(box), None, several=False)[0]
 
 
 def ambiguous_logits(photo: Photo, prompt: Prompt, near: Mask | None = None) -> list[Floats]:

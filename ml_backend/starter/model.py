@@ -40,6 +40,8 @@ STEPS_A_PHOTO = 25
 CLOSE_UPS = 3
 CLOSE_UP_WEIGHT = 0.75
 SMALL_BOX = 1 / 8
+OWN_SHARE, SURE = 0.4, 6
+"""The decoder's say beside SAM's in a larger box, and the logit that either counts for at most."""
 BACKGROUND = -12.0
 
 
@@ -77,14 +79,15 @@ class Starter:
         return candidates(self.logits(photo))
 
     def outline(self, photo: Photo, box: Box) -> Mask:
-        """Ask SAM about a large box, and the decoder otherwise: SAM sees too few pixels there."""
+        """The decoder alone answers a small box, where SAM sees too few pixels."""
+        logits = self._boxed_logits(photo, box)
         if max(box.width, box.height) > SMALL_BOX * max(photo.size):
-            return sam.outline(photo, box)
-        return self.own_outline(photo, box)
+            ours, sams = (each.clip(-SURE, SURE) for each in (logits, sam.box_logits(photo, box)))
+            logits = OWN_SHARE * ours + (1 - OWN_SHARE) * sams
+        return boxed_mask(logits, box)
 
     def own_outline(self, photo: Photo, box: Box) -> Mask:
-        view = self.view(photo, close_up_window(box, self.view(photo).window))
-        return boxed_mask(self._logits(photo, view, Prompt(box)), box)
+        return boxed_mask(self._boxed_logits(photo, box), box)
 
     def fit(
         self, examples: Sequence[Example[Mask]], training: Training, track: Track
@@ -128,6 +131,10 @@ class Starter:
             logits[inside] += CLOSE_UP_WEIGHT * pull[inside] / np.maximum(weight[inside], 1)
             pull[inside] = 0  # Windows may overlap.
         return logits
+
+    def _boxed_logits(self, photo: Photo, box: Box) -> Floats:
+        view = self.view(photo, close_up_window(box, self.view(photo).window))
+        return self._logits(photo, view, Prompt(box))
 
     def _logits(self, photo: Photo, view: View, prompt: Prompt = Prompt()) -> Floats:
         logits = np.full(photo.size[::-1], BACKGROUND, np.float32)

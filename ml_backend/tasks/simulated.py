@@ -60,7 +60,7 @@ def review(rng: Generator, proposal: Mask, reference: Mask, outliner: Outliner |
         return Review(True, mask, [Gesture.of_click(first)], Effort(clicks=1))
     mask, boxes, clicks = proposal, list[Gesture](), list[Gesture]()
     for box in draw_boxes(rng, reference):
-        mask = apply_prompt(mask, box, outliner)
+        mask = apply_prompt(mask, box, outliner, boxes)
         boxes.append(Gesture.over(Action.BOX, box))
     for _ in range(MOST_CLICKS):
         if not good(mask) and (click := corrective_click(mask, reference)):

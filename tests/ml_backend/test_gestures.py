@@ -132,6 +132,12 @@ def test_a_tight_box_replaces_a_loose_one():
     assert mend_boxes([LEFT, RIGHT], drag(tight), []) == [RIGHT, tight]
 
 
+def test_a_box_on_a_neighbour_spares_the_wound_that_was_just_boxed():
+    corner = Box(34, 34, 9, 9)
+    assert np.array_equal(mended(filled(), drag(LEFT), drag(corner)), filled(LEFT, corner))
+    assert np.array_equal(mended(filled(LEFT), drag(corner)), filled(corner))
+
+
 def test_one_step_keeps_the_last_wound_or_else_the_largest():
     keep, small = Step(Action.KEEP, []), Box(50, 45, 6, 6)
     assert np.array_equal(mended(filled(LEFT, RIGHT), keep), filled(LEFT))
