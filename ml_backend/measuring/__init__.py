@@ -1,0 +1,1 @@
+"""A photo's scale, and the size of its wounds. Lengths are in mm unless a name says otherwise."""
