@@ -83,6 +83,10 @@ class Candidates:
     doubt: str | None = None
     """Why there is none, where one was expected."""
 
+    @classmethod
+    def of_sheet(cls, pixels_per_cm: float) -> "Candidates":
+        return cls((Scale.even(Source.SHEET, pixels_per_cm),))
+
 
 def transformed(matrix: NDArray[np.float64], points: ArrayLike) -> Points:
     """Points after a 3 x 3 homography."""

@@ -25,12 +25,12 @@ UPLOAD = re.compile(r"([0-9a-f]{8})(?:-|__)(.+)")
 """Label Studio puts such a prefix before the name of an upload."""
 
 
-def match_names(written: Sequence[str], photos: Mapping[str, Path]) -> dict[int, str]:
+def match_names(written: Sequence[str], photos: Mapping[str, Path | None]) -> dict[int, str]:
     """The photo that each entry of a file means, by index, where it can mean only one.
 
     An entry may have more folders than the photo's name or fewer, as long as none disagree, either
     kind of slash, another letter case and no suffix. A photo goes to the entries whose folders are
-    nearest to its own.
+    nearest to its own. A photo has no path where the folders above its name are not known.
     """
     index, entries = _Index(photos), [_without_roles(_parts(entry)) for entry in written]
     full = [bool(FULL_PATH.match(entry)) for entry in written]
@@ -46,7 +46,8 @@ def match_names(written: Sequence[str], photos: Mapping[str, Path]) -> dict[int,
             meant = index.uploads.get(upload[2], [])
         if len(meant) == 1:
             extra = len(parts) - len(own := _without_roles(_parts(meant[0])))
-            root = Path(os.path.abspath(photos[meant[0]])).parents[meant[0].count("/")]
+            path = photos[meant[0]]
+            root = path and Path(os.path.abspath(path)).parents[meant[0].count("/")]
             depth = len(own) if full[number] else None
             if extra <= 0 or index.agrees(parts[:extra], root, shared[full[number]], depth):
                 claims[meant[0]].append((abs(extra), rank, number))
@@ -60,7 +61,7 @@ def match_names(written: Sequence[str], photos: Mapping[str, Path]) -> dict[int,
 
 
 class _Index:
-    def __init__(self, photos: Mapping[str, Path]) -> None:
+    def __init__(self, photos: Iterable[str]) -> None:
         self.agrees = cache(_agrees)
         self._exact: dict[Parts, list[str]] = defaultdict(list)
         self._whole: dict[Parts, list[str]] = defaultdict(list)
@@ -92,12 +93,14 @@ def _shared(entries: Iterable[Parts]) -> int:
     return len(list(takewhile(lambda folders: len(set(folders)) == 1, levels)))
 
 
-def _agrees(extra: Parts, root: Path, shared: int, depth: int | None) -> bool:
+def _agrees(extra: Parts, root: Path | None, shared: int, depth: int | None) -> bool:
     """Whether the folders that an entry has before a photo's name can be those above that name.
 
     They may differ where the whole set has moved: in the `shared` folders with which every entry
     starts, and only if something speaks for it. A full path comes with the name's `depth`.
     """
+    if not root:
+        return len(extra) <= shared
     real = [each for each in (root, *root.parents) if _plain(folded(each.name))]
     for level, (theirs, ours) in enumerate(zip(reversed(extra), real, strict=False)):
         if theirs != _plain(folded(ours.name)):

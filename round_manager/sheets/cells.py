@@ -1,12 +1,13 @@
-"""Read a sheet's cells as identifiers, dates and scales."""
+"""Read a sheet's cells as identifiers, dates, days and scales."""
 
-import math
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import date, datetime
+from functools import lru_cache
 
 from ml_backend.errors import UserError
+from ml_backend.measuring.units import plain_words, read_pixels_per_cm
 
 BLANK = frozenset({"", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "?", "n/a", "#n/a", "unknown"})
 NO_NUMBER = BLANK | {"na", "nan", "nat", "none", "null"}
@@ -16,13 +17,7 @@ DAY_FIRST, MONTH_FIRST = "%d %m", "%m %d"
 ORDERS = {DAY_FIRST: r"\bdd?\W?mm?\W?yy", MONTH_FIRST: r"\bmm?\W?dd?\W?yy"}
 """Each order of day and month, and how a header states it."""
 
-CENTIMETRES = {"cm": 1, "centi": 1, "mm": 0.1, "milli": 0.1, "um": 1e-4, "micro": 1e-4, "in": 2.54}
-_LENGTH = r"(cm|mm|um|in(?=ch|\b)|centi(?=m)|milli(?=m)|micro(?=[mn]))[a-z]*"
-_PIXELS = r"(?:px|pix|pixels?)"
-_PIXELS_PER_LENGTH = re.compile(rf"\b{_PIXELS} ?(?:/|per) ?{_LENGTH}")
-_LENGTH_PER_PIXEL = re.compile(
-    rf"\b{_LENGTH} ?(?:/|per) ?{_PIXELS}\b|\bpixel (?:size|spacing)\W+(?:in )?{_LENGTH}"
-)
+DAY = re.compile(r"(?:d(?:ay)? ?)?([-+]?\d{1,4}(?:[.,]\d+)?)(?: ?d(?:ays?)?)?", re.IGNORECASE)
 
 
 class BadCell(UserError):
@@ -42,15 +37,15 @@ def read_text(cell: str) -> str | None:
     return None if cell.casefold() in BLANK else whole(cell)
 
 
-def date_orders(header: str, column: Iterable[str]) -> list[str]:
+def date_orders(header: str, column: Iterable[str]) -> tuple[str, ...]:
     """The orders of day and month that the header or, failing that, the column allows."""
-    orders = [order for order, stated in ORDERS.items() if re.search(stated, _words(header))]
+    orders = [order for order, stated in ORDERS.items() if re.search(stated, plain_words(header))]
     orders = orders or list(ORDERS)
     for cell in dict.fromkeys(column):
         if len(orders) == 1:
             break
         orders = [order for order in orders if _date(cell, order)] or orders
-    return orders
+    return tuple(orders)
 
 
 def may_be_swapped(column: Sequence[str]) -> bool:
@@ -63,7 +58,8 @@ def may_be_swapped(column: Sequence[str]) -> bool:
     )
 
 
-def read_date(cell: str, orders: Iterable[str]) -> str | None:
+@lru_cache(maxsize=4096)
+def read_date(cell: str, orders: tuple[str, ...]) -> str | None:
     """The date in a cell, as 2027-01-31."""
     if cell.casefold() in NO_NUMBER:
         return None
@@ -80,26 +76,27 @@ def read_date(cell: str, orders: Iterable[str]) -> str | None:
     raise BadCell(f"{cell!r} is not a date. {fix}.")
 
 
-def scale_unit(text: str) -> tuple[float, int] | None:
-    """The unit's length in cm, and 1 for pixels per length or -1 for length per pixel."""
-    for pattern, power in ((_PIXELS_PER_LENGTH, 1), (_LENGTH_PER_PIXEL, -1)):
-        if found := pattern.search(_words(text)):
-            return CENTIMETRES[found[found.lastindex or 0]], power
-    return None
+def read_day(cell: str) -> float | None:
+    """A study's day, from `3`, `0.5`, `D3` or `day 3`."""
+    if cell.casefold() in NO_NUMBER:
+        return None
+    if not (found := DAY.fullmatch(cell)):
+        raise BadCell(f"the day {cell!r} is not a number of days. Write it as 3.")
+    day = float(found[1].replace(",", "."))
+    return int(day) if day.is_integer() else day
 
 
 def read_scale(cell: str, header: str) -> float | None:
     """The scale in pixels per cm. A unit in the cell comes before one in the header."""
-    if cell.casefold() in NO_NUMBER:
-        return None
-    found = re.fullmatch(r"(\d*[.,]?\d+(?:[eE][-+]?\d+)?)\s*(\D*)", cell)
-    if not found or not 0 < (number := float(found[1].replace(",", "."))) < math.inf:
-        raise BadCell(f"the scale {cell!r} is not a number above 0. Write it as 42.5 px/cm.")
-    if not (unit := scale_unit(found[2] or header)):
-        raise BadCell(f"the scale {cell!r} has no known unit. Add px/cm, px/mm or mm/px.")
-    if unit == (1, 1) and re.fullmatch(r"[1-9],\d{3}", found[1]):
-        raise BadCell(f"the comma in the scale {cell!r} could mark thousands. Write it without.")
-    return float(f"{number ** unit[1] / unit[0]:.10g}")
+    try:
+        return None if cell.casefold() in NO_NUMBER else read_pixels_per_cm(cell, header)
+    except UserError as error:
+        raise BadCell(str(error)) from error
+
+
+def unguarded(cell: str) -> str:
+    """The cell without the mark that keeps text from being a formula in the sheets we write."""
+    return re.sub(r"^'(?=\s*[=+@-])", "", cell)
 
 
 def _date(cell: str, order: str) -> date | None:
@@ -116,7 +113,3 @@ def _date(cell: str, order: str) -> date | None:
             if (day := datetime.strptime(" ".join(parts), form).date()).year > 1900:
                 return day
     return None
-
-
-def _words(text: str) -> str:
-    return re.sub(r"[\s_]+", " ", text.casefold()).replace("\N{GREEK SMALL LETTER MU}", "u")

@@ -1,5 +1,6 @@
 """The part of the ledger that says which photos there are, and what is known about each."""
 
+import json
 from dataclasses import asdict
 
 from round_manager.sheets.details import Details
@@ -9,7 +10,10 @@ from round_manager.workspace.records import PhotoRow
 
 class Catalogue(Database):
     def add_photo(self, photo: PhotoRow, thumbnail: bytes) -> None:
+        """Add a photo. Its scale comes from whatever the workspace was last told."""
         self.insert("photos", {**asdict(photo), "thumbnail": thumbnail})
+        usual = "SELECT ?, json_extract(json, '$.scale') AS it, NULL FROM settings WHERE it NOTNULL"
+        self.execute(f"INSERT INTO scales {usual}", photo.id)
 
     def add_path(self, folded: str, name: str, photo: str) -> None:
         self.insert("paths", {"folded": folded, "name": name, "photo": photo}, "OR IGNORE")
@@ -35,10 +39,11 @@ class Catalogue(Database):
         """The sheet's details of every photo, or of one, by id."""
         where, values = ("WHERE photo = ?", [photo]) if photo else ("", [])
         rows = self.execute(f"SELECT * FROM details {where}", *values)
-        return {photo: Details(*values) for photo, *values in rows}
+        return {photo: Details(*[*cells, json.loads(other)]) for photo, *cells, other in rows}
 
     def set_details(self, photo: str, details: Details) -> None:
-        self.insert("details", {"photo": photo, **asdict(details)}, "OR REPLACE")
+        other = json.dumps(details.other, ensure_ascii=False)
+        self.insert("details", {"photo": photo, **asdict(details), "other": other}, "OR REPLACE")
 
     def remove_photo(self, photo: str) -> None:
         """Erase a photo and its history. Its hash stays, so that it is not taken in by mistake."""

@@ -67,5 +67,6 @@ class Database:
 
     def insert(self, table: str, row: Mapping[str, object], conflict: str = "") -> int:
         """Add a row, and return its row id."""
-        query = f"INSERT {conflict} INTO {table} ({', '.join(row)}) VALUES (:{', :'.join(row)})"
+        columns = ", ".join(f'"{name}"' for name in row)
+        query = f"INSERT {conflict} INTO {table} ({columns}) VALUES (:{', :'.join(row)})"
         return self._db.execute(query, row).lastrowid or 0

@@ -3,7 +3,7 @@
 import os
 import tempfile
 from collections.abc import Mapping
-from dataclasses import asdict, astuple, dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
 from ml_backend.errors import UnreadablePhoto
@@ -14,12 +14,15 @@ from ml_backend.photos.pictures import content_hash, encode_jpeg, read_photo
 from ml_backend.progress import Say, Track
 from ml_backend.threads import in_parallel
 from round_manager.sheets.details import Details
+from round_manager.sheets.study import Description
 from round_manager.workspace.decisions import include
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.imports import Importer
 from round_manager.workspace.ledger import Ledger
 from round_manager.workspace.photo_files import DAMAGED
 from round_manager.workspace.records import PhotoRow
+from round_manager.workspace.scales import Scales, set_reference
+from round_manager.workspace.lookup import photo_with_id
 
 
 class RemovedPhoto(UnreadablePhoto):
@@ -64,7 +67,7 @@ def add_photos(
     photos: Mapping[str, Path],
     track: Track,
     warn: Say,
-    details: Mapping[str, Details] | None = None,
+    description: Description | None = None,
     importer: Importer | None = None,
 ) -> Intake:
     """Copy photos in. A file that cannot be used is named through `warn`, and the rest go on."""
@@ -75,7 +78,7 @@ def add_photos(
         except UnreadablePhoto as error:
             return name, error
 
-    intake = Intake()
+    intake, taken = Intake(), []
     with scratch_folder(workspace.root, "intake") as scratch:
         for name, copied in in_parallel(copy_in, list(photos), track, "Reading photos"):
             try:
@@ -83,14 +86,24 @@ def add_photos(
                     raise copied
                 with workspace.ledger.transaction():  # No kill parts a photo from its patient.
                     row, entered = enter_photo(workspace, copied)
-                    if details and name in details:
-                        _describe(workspace.ledger, row, details[name], warn)
+                    if description:
+                        _describe(workspace.ledger, row, name, description, warn)
             except UnreadablePhoto as error:
                 warn(f"Skipped: {error}")
                 intake.skipped += 1
                 continue
             intake += entered + Intake(labelled=bool(importer and importer.take(name, row)))
+            taken.append(row.id)
+    Scales(workspace).search(taken, track)
     return intake
+
+
+def describe_photos(workspace: Workspace, description: Description, warn: Say) -> None:
+    """Give the photos that are there their details and what their scale comes from."""
+    ledger = workspace.ledger
+    with ledger.transaction():
+        for name, photo in ledger.paths().items():
+            _describe(ledger, photo_with_id(ledger, photo), name, description, warn)
 
 
 def copy_photo(workspace: Workspace, name: str, path: Path, scratch: Path) -> Copied:
@@ -136,10 +149,12 @@ def enter_photo(workspace: Workspace, copied: Copied) -> tuple[PhotoRow, Intake]
     return known or row, Intake(added=not known, known=bool(known), restored=restored)
 
 
-def _describe(ledger: Ledger, row: PhotoRow, new: Details, warn: Say) -> None:
-    """Store a photo's details. An empty cell leaves what an earlier sheet said."""
-    old = ledger.details(row.id).get(row.id, Details())
-    if old.patient and new.patient not in (None, old.patient):
-        warn(f"{row.name} was of patient {old.patient}, and is now of {new.patient}.")
-    given = {name: value for name, value in asdict(new).items() if value is not None}
-    ledger.set_details(row.id, replace(old, **given))
+def _describe(ledger: Ledger, row: PhotoRow, name: str, told: Description, warn: Say) -> None:
+    """Store what is said of a photo. An empty cell leaves what an earlier sheet said."""
+    if told.reference:
+        set_reference(ledger, row.id, told.reference)
+    if new := told.details.get(name):
+        old = ledger.details(row.id).get(row.id, Details())
+        if old.patient and new.patient not in (None, old.patient):
+            warn(f"{row.name} was of patient {old.patient}, and is now of {new.patient}.")
+        ledger.set_details(row.id, old.updated(new))

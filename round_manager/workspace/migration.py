@@ -1,4 +1,4 @@
-"""Bring a ledger of format 1 to the current format, in one transaction."""
+"""Bring a ledger of an earlier format to the current one, in one transaction."""
 
 import json
 from collections import defaultdict
@@ -12,8 +12,11 @@ from round_manager.workspace.records import Decision, Kind, LabelRow, Method, Ou
 from round_manager.workspace.schema import FORMAT, create_tables
 
 Row = dict[str, Any]
-COPIED = ("settings", "paths", "details")
-OLD_TABLES = ("verdicts", "proposals", "labels", "rounds", "sources", "removed", *COPIED, "photos")
+COPIED = ("settings", "paths")
+OLD_TABLES = (
+    *("verdicts", "proposals", "labels", "rounds", "sources", "removed", "details"),
+    *(*COPIED, "photos"),
+)
 """Each comes before those that it refers to."""
 MOST_SCORED = 100
 """As it was in format 1."""
@@ -25,17 +28,29 @@ def bring_up_to_date(ledger: Ledger, locks: Locks) -> None:
     if found == FORMAT:
         return
     with ledger.transaction():
-        if ledger.value("PRAGMA user_version") == FORMAT:  # Another process has just done it.
-            return
+        if (found := ledger.value("PRAGMA user_version")) == FORMAT:
+            return  # Another process has just done it.
         if any(map(locks.is_held, ("up", "round"))):
             raise UserError(
                 f"An earlier Wound Rounds is running on {locks.folder}. "
                 "Stop it and any workers with Ctrl-C, and run this again."
             )
-        _migrate(ledger)
+        (_from_format_2 if found == 2 else _from_format_1)(ledger)
 
 
-def _migrate(ledger: Ledger) -> None:
+def _from_format_2(ledger: Ledger) -> None:
+    ledger.execute("ALTER TABLE details RENAME TO old_details")
+    create_tables(ledger, ("details", "scales", "scalings"))
+    _copy_details(ledger)
+    ledger.execute("DROP TABLE old_details")
+
+
+def _copy_details(ledger: Ledger) -> None:
+    columns = "photo, patient, wound, species, date, pixels_per_cm"
+    ledger.execute(f"INSERT INTO details ({columns}) SELECT {columns} FROM old_details")
+
+
+def _from_format_1(ledger: Ledger) -> None:
     for table in OLD_TABLES:
         ledger.execute(f"ALTER TABLE {table} RENAME TO old_{table}")
     for index in ("proposals_by_photo", "paths_by_photo"):
@@ -45,6 +60,7 @@ def _migrate(ledger: Ledger) -> None:
     ledger.execute(f"INSERT INTO photos SELECT {columns} FROM old_photos ORDER BY rowid")
     for table in COPIED:
         ledger.execute(f"INSERT INTO {table} SELECT * FROM old_{table} ORDER BY rowid")
+    _copy_details(ledger)
     ledger.execute("INSERT INTO removed SELECT *, purged FROM old_removed")
     ledger.execute("INSERT INTO sources SELECT *, NULL FROM old_sources")
     # Tasks in Label Studio name proposals by id, so none may be given out twice.

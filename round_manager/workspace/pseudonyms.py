@@ -36,6 +36,7 @@ class Pseudonyms:
             details,
             patient=f"patient-{self._hash('patient', patient)}" if patient else None,
             wound=f"wound-{self._hash('wound', patient, wound)}" if wound else None,
+            other={},
         )
 
     def write_key(self) -> None:

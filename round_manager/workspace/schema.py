@@ -1,8 +1,10 @@
 """The ledger's tables."""
 
+from collections.abc import Collection
+
 from round_manager.workspace.database import Database
 
-FORMAT = 2
+FORMAT = 3
 
 PHOTO = "photo TEXT NOT NULL REFERENCES photos ON DELETE CASCADE"
 ROUND = "round INTEGER NOT NULL REFERENCES rounds"
@@ -14,7 +16,8 @@ TABLES = {
         height INTEGER NOT NULL, thumbnail BLOB NOT NULL""",
     "paths": f"folded TEXT PRIMARY KEY, name TEXT NOT NULL, {PHOTO}",
     "details": f"""{PHOTO} PRIMARY KEY, patient TEXT, wound TEXT, species TEXT, date TEXT,
-        pixels_per_cm REAL""",
+        pixels_per_cm REAL, day NUMERIC, "group" TEXT, other TEXT NOT NULL DEFAULT '{{}}'""",
+    "scales": f"{PHOTO} PRIMARY KEY, reference TEXT NOT NULL, found TEXT",
     "removed": "photo TEXT PRIMARY KEY, purged INTEGER NOT NULL, erased INTEGER NOT NULL",
     # The history.
     "rounds": """number INTEGER PRIMARY KEY, model TEXT NOT NULL, opened_at TEXT NOT NULL,
@@ -30,6 +33,8 @@ TABLES = {
         seconds REAL NOT NULL, gestures TEXT NOT NULL, reason TEXT""",
     "decisions": f"""id {SERIAL}, {PHOTO}, {ROUND}, kind TEXT NOT NULL, at TEXT NOT NULL,
         reason TEXT, verdict INTEGER""",
+    "scalings": f"""id {SERIAL}, {PHOTO}, reviewer TEXT NOT NULL, at TEXT NOT NULL,
+        content TEXT NOT NULL""",
     # An index of where each photo stands, which follows from its history.
     "standings": f"""revision {SERIAL}, {PHOTO} UNIQUE, state TEXT NOT NULL, waiting INTEGER,
         due_after INTEGER""",
@@ -43,7 +48,7 @@ TABLES = {
     "sources": """task INTEGER PRIMARY KEY, project INTEGER NOT NULL, photo TEXT NOT NULL,
         stamp TEXT NOT NULL, created_at TEXT""",
 }
-HISTORY = ("labels", "proposals", "verdicts", "decisions")
+HISTORY = ("labels", "proposals", "verdicts", "decisions", "scalings")
 INDEXES = (
     *((table, "photo") for table in ("paths", "tasks", *HISTORY)),
     ("standings", "due_after"),
@@ -53,16 +58,17 @@ INDEXES = (
 )
 
 
-def create_tables(database: Database) -> None:
+def create_tables(database: Database, tables: Collection[str] = TABLES) -> None:
     """Make the current format. Its history can only be added to, unless a photo is erased."""
-    for table, columns in TABLES.items():
-        database.execute(f"CREATE TABLE {table} ({columns})")
-    for table, column in INDEXES:
-        database.execute(f"CREATE INDEX {table}_by_{column} ON {table} ({column})")
     refuse = "BEGIN SELECT RAISE(ABORT, 'the history is only added to'); END"
-    for table in ("rounds", *HISTORY):
-        database.execute(f"CREATE TRIGGER {table}_fixed BEFORE UPDATE ON {table} {refuse}")
-    for table in HISTORY:
-        kept = "WHEN EXISTS (SELECT 1 FROM photos WHERE id = OLD.photo)"
-        database.execute(f"CREATE TRIGGER {table}_kept BEFORE DELETE ON {table} {kept} {refuse}")
+    kept = "WHEN EXISTS (SELECT 1 FROM photos WHERE id = OLD.photo)"
+    for table in tables:
+        database.execute(f"CREATE TABLE {table} ({TABLES[table]})")
+        for column in (column for indexed, column in INDEXES if indexed == table):
+            database.execute(f"CREATE INDEX {table}_by_{column} ON {table} ({column})")
+        if table in ("rounds", *HISTORY):
+            database.execute(f"CREATE TRIGGER {table}_fixed BEFORE UPDATE ON {table} {refuse}")
+        if table in HISTORY:
+            trigger = f"{table}_kept BEFORE DELETE ON {table}"
+            database.execute(f"CREATE TRIGGER {trigger} {kept} {refuse}")
     database.execute(f"PRAGMA user_version = {FORMAT}")
