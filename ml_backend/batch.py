@@ -3,8 +3,8 @@
 import hashlib
 import json
 import pickle
-from collections.abc import Mapping
-from dataclasses import asdict, replace
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -22,10 +22,22 @@ from ml_backend.models.store import save_model
 from ml_backend.photos.duplicates import split_groups
 from ml_backend.photos.folders import mask_names
 from ml_backend.photos.pictures import Photo, encode_mask, read_as_reviewed, read_photo
+from ml_backend.prediction import Prediction
+from ml_backend.measuring.scales import Candidates
+from ml_backend.measuring.sizes import Measurement
 from ml_backend.progress import Say, Track
 from ml_backend.tasks import Task
 from ml_backend.threads import in_parallel
 from ml_backend.trainer import fit_from_base
+
+
+@dataclass(frozen=True)
+class Extras:
+    """What `predict_folder` does beside writing masks."""
+
+    probabilities: bool = False
+    outlines: bool = False
+    scale_of: Callable[[str], Candidates] = lambda _name: Candidates()
 
 
 def predict_folder(
@@ -33,38 +45,38 @@ def predict_folder(
     model: Model[Any],
     photos: dict[str, Path],
     out: Path,
-    probabilities: bool,
+    extras: Extras,
     track: Track,
     warn: Say,
-) -> int:
-    """Write masks and `predictions.json`, at each original's size. Returns how many."""
-    names, records = mask_names(list(photos)), []
+) -> dict[str, tuple[dict[str, Any], Measurement]]:
+    """Write masks and `predictions.json` in a folder. Returns each photo's record and sizes."""
+    names, found = mask_names(list(photos)), {}
 
-    def predict(name: str) -> dict[str, Any] | UnreadablePhoto:
+    def predict(name: str) -> tuple[dict[str, Any], Measurement] | UnreadablePhoto:
         try:
-            pixels, size = read_as_reviewed(photos[name])
+            made = Prediction.of(task, model, photos[name], extras.scale_of(name))
         except UnreadablePhoto as error:
             return error
-        photo = Photo(size_of(pixels), lambda: pixels)
-        proposal = next(model.propose(photo))
-        mask = encode_mask(as_mask(resize_label(proposal.label, size)))
-        make_parent(draft / "masks" / names[name]).write_bytes(mask)
-        if probabilities:
-            path = make_parent(draft / "probabilities" / names[name]).with_suffix(".npy")
-            exact = Photo(photo.size, lambda: read_photo(photos[name])[0])  # As in other tools.
-            np.save(path, cv2.resize(model.probabilities(exact), size))
-        return _record(task, name, photo.size, size, proposal)
+        make_parent(out / "masks" / names[name]).write_bytes(encode_mask(made.mask))
+        if extras.outlines:
+            path = make_parent(out / "outlines" / names[name]).with_suffix(".jpg")
+            made.outlined().save(path, quality=90)
+        if extras.probabilities:
+            path = make_parent(out / "probabilities" / names[name]).with_suffix(".npy")
+            exact = Photo(size_of(made.pixels), lambda: read_photo(photos[name])[0])
+            np.save(path, cv2.resize(model.probabilities(exact), made.size))  # As in other tools.
+        return _record(name, made), made.measurement
 
-    with new_folder(out) as draft:
-        for record in in_parallel(predict, list(photos), track, "Predicting"):
-            if isinstance(record, UnreadablePhoto):
-                warn(f"Skipped: {record}")
-            else:
-                records.append(record)
-        if not records:
-            raise UserError("None of the photos could be read. See the lines above.")
-        (draft / "predictions.json").write_text(json.dumps(records, indent=1), "utf-8")
-    return len(records)
+    for answer in in_parallel(predict, list(photos), track, "Predicting"):
+        if isinstance(answer, UnreadablePhoto):
+            warn(f"Skipped: {answer}")
+        else:
+            found[answer[0]["photo"]] = answer
+    if not found:
+        raise UserError("None of the photos could be read. See the lines above.")
+    records = [record for record, _ in found.values()]
+    (out / "predictions.json").write_text(json.dumps(records, indent=1), "utf-8")
+    return found
 
 
 def train_set(
@@ -95,12 +107,11 @@ def train_set(
     return card
 
 
-def _record(
-    task: Task[Any], name: str, working: Size, size: Size, proposal: Proposal[Any]
-) -> dict[str, Any]:
+def _record(name: str, made: Prediction) -> dict[str, Any]:
+    size, working, proposal = made.size, size_of(made.pixels), made.proposal
     across, down = size[0] / working[0], size[1] / working[1]
     boxes = [{**asdict(box.scaled(across, down)), "score": score} for box, score in proposal.boxes]
     record = {"photo": name, "width": size[0], "height": size[1], "score": proposal.score}
-    if diagnosis := task.diagnosis(proposal.label):
+    if diagnosis := made.diagnosis:
         record |= {"diagnosis": diagnosis, "ulcer_probability": proposal.chance}
     return {**record, "boxes": boxes}

@@ -1,5 +1,7 @@
 """A scale takes a photo's pixels to millimetres on the wound's plane."""
 
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import TypeAlias
@@ -86,6 +88,18 @@ class Candidates:
     @classmethod
     def of_sheet(cls, pixels_per_cm: float) -> "Candidates":
         return cls((Scale.even(Source.SHEET, pixels_per_cm),))
+
+
+def tally(outcomes: Iterable[tuple[Scale | None, str | None]]) -> str:
+    """Photos' scales or doubts, counted in a sentence. It is empty if there are neither."""
+    counts = Counter(
+        f"from the {scale.source}{' set-up' * (scale.source == Source.FIXED)}"
+        if scale
+        else doubt and f"with none, as {doubt}"
+        for scale, doubt in outcomes
+    )
+    parts = (f"{count} {words or 'with none'}" for words, count in sorted(counts.items(), key=lambda pair: -pair[1]))
+    return f"Scales: {'; '.join(parts)}." if any(counts) else ""
 
 
 def transformed(matrix: NDArray[np.float64], points: ArrayLike) -> Points:

@@ -3,10 +3,12 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 import cv2
 import numpy as np
 
+from label_config.labels import Label, regions_of, resize_label
 from label_config.shapes import Box, Region, Size
 from ml_backend.measuring.choice import choose_scale
 from ml_backend.measuring.scales import Candidates, Points, Scale, Source
@@ -41,24 +43,26 @@ class Measured:
 
 @dataclass(frozen=True)
 class Measurement:
-    regions: tuple[Measured, ...]
+    regions: tuple[Measured, ...] = ()
     """Largest first."""
     scale: Scale | None = None
     doubt: str | None = None
     """Why there is no scale, where one was expected."""
     located: bool = True
     """False for an ulcer that has no box, and so no size."""
+    distinct: float = 1
+    """The share of the regions' area that is left when overlaps of boxes count once."""
 
     @property
     def area_px(self) -> float | None:
-        return sum(region.px.area for region in self.regions) if self.located else None
+        return self.distinct * sum(each.px.area for each in self.regions) if self.located else None
 
     @property
     def area_mm2(self) -> float | None:
         """All the wound in the photo. No wound is 0 at any scale."""
         if not self.located or (self.regions and not self.scale):
             return None
-        return sum(region.mm.area for region in self.regions if region.mm)
+        return self.distinct * sum(region.mm.area for region in self.regions if region.mm)
 
     @property
     def pixels_per_cm(self) -> float | None:
@@ -69,18 +73,26 @@ class Measurement:
             return float(f"{10 * math.sqrt(self.area_px / self.area_mm2):.10g}")
         return float(f"{self.scale.pixels_per_cm(self.scale.middle):.10g}")
 
+    @property
+    def length_mm(self) -> float | None:
+        """Of the largest region."""
+        return self.regions[0].mm and self.regions[0].mm.length if self.regions else self.area_mm2
 
-def measure(
-    regions: Sequence[Region], size: Size, candidates: Candidates, located: bool = True
-) -> Measurement:
-    """Measure the regions of a label at the original's `size`, by the candidate that suits them."""
+    @property
+    def width_mm(self) -> float | None:
+        return self.regions[0].mm and self.regions[0].mm.width if self.regions else self.area_mm2
+
+
+def measure(label: Label, size: Size, candidates: Candidates, located: bool = True) -> Measurement:
+    """Measure a label at the original's `size`, by the candidate that suits its regions."""
+    regions = regions_of(resize_label(label, size))
     scale, doubt = choose_scale(candidates, regions)
     grain = max(size) / max(working_size(size))
     measured = tuple(
         Measured(each.box, sizes_of(each, PIXELS, grain), scale and sizes_of(each, scale, grain))
         for each in regions
     )
-    return Measurement(measured, scale, doubt, located)
+    return Measurement(measured, scale, doubt, located, _distinct(regions))
 
 
 def sizes_of(region: Region, scale: Scale = PIXELS, grain: float = 1) -> Sizes:
@@ -109,6 +121,19 @@ def sizes_of(region: Region, scale: Scale = PIXELS, grain: float = 1) -> Sizes:
 
 
 _MIDDLES_OF_SIDES = np.array([(0, 0.5), (1, 0.5), (0.5, 0), (0.5, 1)])
+
+
+def _distinct(regions: Sequence[Region]) -> float:
+    boxes = [each.box for each in regions if each.mask is None]
+    if not any(one.shared(other) for one, other in combinations(boxes, 2)):
+        return 1
+    xs = np.unique([(box.x, box.x + box.width) for box in boxes])
+    ys = np.unique([(box.y, box.y + box.height) for box in boxes])
+    covered = np.zeros((len(ys) - 1, len(xs) - 1))
+    for box in boxes:
+        rows = slice(*ys.searchsorted([box.y, box.y + box.height]))
+        covered[rows, slice(*xs.searchsorted([box.x, box.x + box.width]))] = 1
+    return float(np.diff(ys) @ covered @ np.diff(xs)) / sum(box.area for box in boxes)
 
 
 def _flat(scale: Scale, points: Points) -> np.typing.NDArray[np.complex128]:

@@ -92,7 +92,7 @@ def _walk(
     output = any(marker <= names for marker in OUTPUT_MARKERS)
     if WORKSPACE_MARKER in names or (output and above):
         return
-    for name in names - {"masks"} if output and not labels else names:
+    for name in names - {"masks", "outlines"} if output and not labels else names:
         if LITTER.match(name):
             continue
         path = folder / name

@@ -7,7 +7,7 @@ import sys
 import typer
 
 from ml_backend.errors import UserError
-from round_manager.cli import models, outputs, photos, rounds, servers
+from round_manager.cli import models, outputs, photos, rounds, servers, study
 from round_manager.cli.options import warn
 
 app = typer.Typer(
@@ -17,7 +17,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for group in (servers, rounds, photos, outputs, models):
+for group in (servers, rounds, photos, study, outputs, models):
     app.add_typer(group.commands)
 
 

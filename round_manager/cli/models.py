@@ -17,7 +17,9 @@ from round_manager.cli.options import (
     Json,
     Masks,
     ModelName,
+    Patterns,
     Photos,
+    ScaleOption,
     RecipeOption,
     Seed,
     Sheet,
@@ -46,19 +48,23 @@ def predict(
     probabilities: Annotated[
         bool, typer.Option("--probabilities", help="Also write the raw probabilities as .npy.")
     ] = False,
+    outlines: Annotated[
+        bool, typer.Option("--outlines", help="Also write pictures of the outlines and scales.")
+    ] = False,
+    scale: ScaleOption = None,
+    sheet: Sheet = None,
+    pattern: Patterns = None,
     root: WorkspaceOption = WORKSPACE,
 ) -> None:
-    """Write a mask and boxes for every photo."""
-    from ml_backend.batch import predict_folder
-    from ml_backend.models.store import read_card
+    """Write a mask, boxes and measurements for every photo. Nobody has reviewed them."""
     from ml_backend.photos.folders import find_photos
-    from ml_backend.registry import load_model
+    from round_manager.results.predictions import write_predictions
+    from round_manager.sheets.study import Study
 
-    found, (folder, chosen) = find_photos(photos), _chosen_model(model, task, root)
-    count = predict_folder(
-        chosen, load_model(folder, chosen), found, out, probabilities, on_terminal, warn
-    )
-    say(f"Wrote {count} predictions by {read_card(folder).version} to {out}.")
+    found = find_photos(photos)
+    told = Study(sheet=sheet, patterns=pattern or [], scale=scale).describe(found, warn)
+    folder, chosen = _chosen_model(model, task, root)
+    say(write_predictions(chosen, folder, found, told, out, probabilities, outlines, on_terminal, warn))
 
 
 @commands.command()

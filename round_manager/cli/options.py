@@ -22,6 +22,7 @@ WorkspaceOption = Annotated[
     ),
 ]
 Photos = Annotated[Path, typer.Argument(help="A folder of photos, searched with its subfolders.")]
+SomePhotos = Annotated[Path | None, typer.Argument(help="A folder of photos to add.")]
 PhotoName = Annotated[str, typer.Argument(help="The photo's name, as on the review screen.")]
 Masks = Annotated[
     Path | None,
@@ -42,7 +43,20 @@ Unmarked = Annotated[
 Sheet = Annotated[
     Path | None,
     typer.Option(
-        help="A CSV or Excel file with each photo's patient, wound, species, date and scale."
+        help="A CSV or Excel file with each photo's patient, wound, group, date or day, and scale."
+    ),
+]
+Patterns = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--pattern",
+        help="Read details from names, as in 'Day {day}_{patient}-{wound}'. Repeatable.",
+    ),
+]
+ScaleOption = Annotated[
+    str | None,
+    typer.Option(
+        "--scale", help="What gives the photos their scale: marker:20mm, ring:16mm, 42.5px/cm or none."
     ),
 ]
 TaskOption = Annotated[

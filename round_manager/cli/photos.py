@@ -14,7 +14,9 @@ from round_manager.cli.options import (
     Classes,
     Masks,
     PhotoName,
-    Photos,
+    Patterns,
+    ScaleOption,
+    SomePhotos,
     Sheet,
     TaskOption,
     Unmarked,
@@ -30,12 +32,14 @@ commands = typer.Typer()
 
 @commands.command()
 def add(
-    photos: Photos,
+    photos: SomePhotos = None,
     masks: Masks = None,
     boxes: Boxes = None,
     label: Classes = None,
     unmarked: Unmarked = False,
     sheet: Sheet = None,
+    pattern: Patterns = None,
+    scale: ScaleOption = None,
     task: TaskOption = None,
     again: Annotated[
         bool, typer.Option("--again", help="Also take photos that were removed with a patient.")
@@ -45,18 +49,30 @@ def add(
     ] = False,
     root: WorkspaceOption = WORKSPACE,
 ) -> None:
-    """Add photos to the open round, with any labels that they have. Creates the workspace."""
+    """Add photos to the open round, with any labels that they have. Creates the workspace.
+
+    With no folder, --sheet, --pattern and --scale apply to the photos that are there.
+    """
     from ml_backend.datasets.sources import Labels, without_labels
     from ml_backend.photos.pictures import content_hash
     from ml_backend.tasks import TASKS
     from round_manager.rounds.steps import fill_round
-    from round_manager.sheets.reader import read_sheet
+    from round_manager.sheets.study import Study
     from round_manager.studio.access import bind
     from round_manager.workspace.creation import create_workspace, require_settings
     from round_manager.workspace.folder import Workspace
     from round_manager.workspace.imports import Importer
-    from round_manager.workspace.intake import add_photos
+    from round_manager.workspace.intake import add_photos, describe_workspace
+    from round_manager.workspace.scales import Scales, remember_reference
 
+    study = Study(sheet=sheet, patterns=pattern or [], scale=scale)
+    if not photos:
+        if not study or masks or boxes or label or unmarked or again or replace:
+            raise UserError("Name a folder of photos. Only --sheet, --pattern and --scale need none.")
+        require_settings(workspace := open_workspace(root), None, task=task)
+        told = describe_workspace(workspace, study, warn)
+        scales = Scales(workspace).summary(workspace.ledger.paths().values(), on_terminal)
+        return say(f"Details were stored for {len(told.details)} photos. {scales}".strip())
     if (label or unmarked or replace) and not (masks or boxes):
         raise UserError("That option is about labels. Say where they are, with --masks or --boxes.")
     if known := Workspace.exists(root):
@@ -67,26 +83,30 @@ def add(
         found = labels.find(photos, outlined, on_terminal)
     else:
         found = without_labels(photos, outlined)
-    details = read_sheet(sheet, found.photos, warn) if sheet else {}
+    told = study.describe(found.photos, warn)
     if found.reading:
         say(found.reading)
     if not known:
         workspace = create_workspace(root, task=task)
     server = bind(workspace)
+    remember_reference(workspace.ledger, told.reference, say)
     for path in found.photos.values() if again else ():
         with suppress(UnreadablePhoto):
             workspace.ledger.allow_again(content_hash(path))
     importer = Importer(workspace, found.readers, warn, found.dropped, replace)
-    intake = add_photos(workspace, found.photos, on_terminal, warn, details, importer)
+    intake = add_photos(workspace, found.photos, on_terminal, warn, told, importer)
     importer.report()
     if not intake.added + intake.known:
         raise UserError("None of the photos could be added. See the lines above.")
+    if scales := Scales(workspace).summary(workspace.ledger.paths().values(), on_terminal):
+        say(scales)
     if workspace.locks.is_held("up") or server:
         fill_round(workspace, on_terminal)
         sent = sync_if_running(workspace) and server
         say(f"Photos: {intake}." + (f" The open ones are now at {sent.url}." if sent else ""))
     else:
         say(f"Photos: {intake}. Run 'round-manager up' to review.")
+    return None
 
 
 @commands.command()

@@ -17,7 +17,11 @@ from round_manager.cli.options import (
     Base,
     Classes,
     Epochs,
+    Patterns,
     RecipeOption,
+    ScaleOption,
+    Sheet,
+    SomePhotos,
     TaskOption,
     Unmarked,
     WorkspaceOption,
@@ -26,13 +30,9 @@ from round_manager.cli.options import (
     warn,
 )
 
-if TYPE_CHECKING:
-    from round_manager.workspace.folder import Workspace
-
 commands = typer.Typer()
 
 LOOPBACK = "127.0.0.1"
-SomePhotos = Annotated[Path | None, typer.Argument(help="A folder of photos to add.")]
 Port = Annotated[
     int | None, typer.Option(min=1, max=65535, help="Label Studio's port. Default: 8080.")
 ]
@@ -55,6 +55,9 @@ def up(
     epochs: Epochs = None,
     reviewers: Reviewers = None,
     blind: Blind = None,
+    sheet: Sheet = None,
+    pattern: Patterns = None,
+    scale: ScaleOption = None,
     port: Port = None,
     host: Host = LOOPBACK,
     url: Annotated[
@@ -64,6 +67,7 @@ def up(
     root: WorkspaceOption = WORKSPACE,
 ) -> None:
     """Create or resume a workspace, and open the review. With LABEL_STUDIO_URL, this is serve."""
+    from round_manager.cli.opening import Opening
     from round_manager.service import Service
     from round_manager.studio.access import Access, team_server
     from round_manager.studio.launcher import BACKEND_HOST, launch, listen, own_addresses
@@ -75,12 +79,14 @@ def up(
         "reviewers": reviewers,
     }
     if team_server():
+        settings |= {"sheet": sheet, "pattern": pattern, "scale": scale}
         return serve(
             photos, base=base, blind=blind, port=port or 9090, host=host, root=root, **settings
         )
-    addresses, found = own_addresses(host, port := port or 8080, url), _photos_to_add(photos, root)
+    addresses = own_addresses(host, port := port or 8080, url)
+    opening = Opening.plan(root, photos, sheet, pattern, scale)
     listen(host, port).close()
-    workspace = _create_or_resume(root, photos, base, blind, settings)
+    workspace = opening.create_or_resume(base, blind, settings)
     if (access := Access.read(workspace)).external:
         raise UserError(
             f"This workspace is reviewed at {access.url}. Set LABEL_STUDIO_URL to that."
@@ -102,7 +108,7 @@ def up(
         access.backend_url = "http://{}:{}".format(*listener.getsockname())
         access.write(workspace)
         with launch(workspace, access, host, port) as studio:
-            Service(workspace, studio, say, warn).run(listener, found, announce)
+            Service(workspace, studio, say, warn).run(listener, opening.photos, opening.told, announce)
     return say("Stopped. Run the same command to resume.")
 
 
@@ -141,6 +147,9 @@ def serve(
     epochs: Epochs = None,
     reviewers: Reviewers = None,
     blind: Blind = None,
+    sheet: Sheet = None,
+    pattern: Patterns = None,
+    scale: ScaleOption = None,
     port: Annotated[int, typer.Option(min=1, max=65535, help="The backend's port.")] = 9090,
     host: Host = LOOPBACK,
     backend_url: Annotated[
@@ -152,6 +161,7 @@ def serve(
     root: WorkspaceOption = WORKSPACE,
 ) -> None:
     """Run the backend and collect verdicts, for the Label Studio at LABEL_STUDIO_URL."""
+    from round_manager.cli.opening import Opening
     from round_manager.service import Service
     from round_manager.studio.access import FILE, Access, bind, team_server
     from round_manager.studio.adoption import adopt, gather, read_layout
@@ -163,10 +173,10 @@ def serve(
     server.server()
     if project is not None and not Workspace.exists(root):
         read_layout(server, project, label or [])
-    found = _photos_to_add(photos, root)
+    opening = Opening.plan(root, photos, sheet, pattern, scale)
     with listen(host, port) as listener:
         settings = {"task": task, "recipe": recipe, "epochs": epochs, "reviewers": reviewers}
-        workspace = _create_or_resume(root, photos, base, blind, settings)
+        workspace = opening.create_or_resume(base, blind, settings)
         with workspace.locks.hold("up", "This workspace is already up."):
             bind(workspace, move=move)
             access = Access.read(workspace)
@@ -184,7 +194,7 @@ def serve(
                 say(f"Backend:  {access.backend_url}, with the user and password in {root / FILE}")
                 _say_what_follows(root)
 
-            service.run(listener, found, announce)
+            service.run(listener, opening.photos, opening.told, announce)
     say("Stopped. Run the same command to resume.")
 
 
@@ -207,44 +217,6 @@ def invite(root: WorkspaceOption = WORKSPACE) -> None:
 
     workspace = open_workspace(root)
     say(invitation(workspace, connect(workspace)))
-
-
-def _photos_to_add(photos: Path | None, root: Path) -> dict[str, Path]:
-    """The photos named, or those that an interrupted start had not finished with."""
-    from ml_backend.photos.folders import find_photos
-    from round_manager.studio.access import Access
-    from round_manager.workspace.folder import Workspace
-
-    if Workspace.exists(root):
-        if (workspace := Workspace(root)).locks.is_held("up"):
-            raise UserError(
-                f"This workspace is already up, at {Access.read(workspace).public_url}."
-            )
-        if not photos and (unfinished := workspace.ledger.settings().adding):
-            if Path(unfinished).exists():
-                return find_photos(Path(unfinished))
-            warn(f"{unfinished} has moved before all its photos were added. Name its new place.")
-    return find_photos(photos) if photos else {}
-
-
-def _create_or_resume(
-    root: Path, photos: Path | None, base: str | None, blind: bool | None, settings: dict[str, Any]
-) -> "Workspace":
-    from round_manager.workspace.creation import create_workspace, require_settings
-    from round_manager.workspace.folder import Workspace
-
-    if Workspace.exists(root):
-        require_settings(workspace := Workspace(root), base, **settings)
-    else:
-        workspace = create_workspace(root, base, **settings)
-        say(f"Created the workspace {workspace.root}.")
-    if blind is not None:
-        workspace.ledger.change_settings(blind=blind)
-    if photos:
-        workspace.ledger.change_settings(adding=str(photos.resolve()))
-    for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, signal.default_int_handler)
-    return workspace
 
 
 def _say_what_follows(root: Path) -> None:

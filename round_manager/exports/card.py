@@ -29,7 +29,7 @@ def data_card(
         f"Photos with no {thing} (negatives)": negatives,
         f"{thing.capitalize()} regions": sum(regions),
         "Patients named in the sheet": len(patients),
-        "Photos with a scale": sum(bool(entry.details.pixels_per_cm) for entry in entries),
+        "Photos with a scale": sum(bool(entry.measurement.scale) for entry in entries),
         "Reviewers": len(reviewers - {SIMULATED}),
         "Accepts that a label needs": settings.reviewers,
         "Disputed photos that a judge settled": sum(bool(origin.settled_by) for origin in origins),
@@ -68,7 +68,7 @@ def data_card(
         blocks += ["## Models", _table(("Model", "Photos", "Terms"), used)]
     names = (
         "File, patient and wound names are pseudonyms, whose key stays in the workspace. Dates, "
-        "species and reviewers' names are real."
+        "groups, species and reviewers' names are real."
         if pseudonymous
         else "File, patient and wound names are the real ones."
     )

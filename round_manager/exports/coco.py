@@ -19,8 +19,8 @@ class Coco(Writer):
     layout = "`photos/` and `annotations.json`. A split adds one such file for each part."
     holds_diagnosis = True
 
-    def __init__(self, folder: Path, task: Task[Any], entries: Sequence[Entry]) -> None:
-        super().__init__(folder, task, entries)
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
         self._shapes: dict[str, list[dict[str, Any]]] = {}
 
     def add(self, entry: Entry, label: Label, regions: Sequence[Region]) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """Write the finished photos, their labels, a manifest and a data card, all or nothing."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -23,6 +23,10 @@ from round_manager.workspace.folder import Workspace
 from round_manager.workspace.lookup import photo_with_id
 from round_manager.workspace.photo_files import DamagedPhoto
 from round_manager.workspace.pseudonyms import Pseudonyms
+from round_manager.workspace.scales import Scales
+from round_manager.results.courses import gaps, courses_of
+from ml_backend.measuring.scales import Candidates
+from ml_backend.measuring.sizes import measure
 
 FORMAT = 1
 WRITERS: dict[Format, type[Writer]] = {
@@ -55,8 +59,9 @@ def export(
         if pseudonymous:
             entries = disguised(entries, pseudonyms := Pseudonyms(workspace))
             pseudonyms.write_key()
-        writer = WRITERS[form](draft, workspace.task, entries)
-        records = list(in_parallel(partial(_write, workspace, writer), entries, track, "Exporting"))
+        writer = WRITERS[form](draft, workspace.task, entries, courses_of(workspace.ledger))
+        written = list(in_parallel(partial(_write, workspace, writer), entries, track, "Exporting"))
+        writer.entries, records = [entry for entry, _ in written], [each for _, each in written]
         writer.finish()
         manifest = {
             "format": FORMAT,
@@ -70,19 +75,24 @@ def export(
         writer.write("DATA_CARD.md", card.encode())
     if split and not all(entry.details.patient for entry in entries):
         notes.append(patient_claim(entries))
+    if writer.measures:
+        notes += gaps(writer.courses, {e.photo: e.measurement.area_mm2 for e in writer.entries})
     for note in notes:
         warn(note)
     return len(records)
 
 
-def _write(workspace: Workspace, writer: Writer, entry: Entry) -> dict[str, Any]:
-    """Write one photo's files. Returns its record."""
+def _write(workspace: Workspace, writer: Writer, entry: Entry) -> tuple[Entry, dict[str, Any]]:
+    """Write one photo's files. Returns its entry, measured, and its record."""
     label = resize_label(workspace.ledger.label(entry.label), entry.size)
     regions, path = regions_of(label), writer.photo_path(entry)
     if not workspace.has_original(entry.photo):
         raise DamagedPhoto(photo_with_id(workspace.ledger, entry.photo).name)
     write_photo(workspace.original(entry.photo), writer.folder / path)
-    return {
+    candidates = Scales(workspace).candidates(entry.photo)
+    if writer.measures or candidates != Candidates():  # Which scale holds depends on the label.
+        entry = replace(entry, measurement=measure(label, entry.size, candidates, entry.located))
+    return entry, {
         "photo": path,
         **writer.add(entry, label, regions),
         "id": entry.id,

@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from label_config.labels import is_empty
 from label_config.shapes import Size
 from ml_backend.errors import UserError
+from ml_backend.measuring.sizes import Measurement
+from round_manager.results.table import scale_cells
 from ml_backend.progress import Say
 from round_manager.exports.names import suffix_for
 from round_manager.exports.splits import Split
@@ -59,11 +61,14 @@ class Entry:
     located: bool = True
     """False for an ulcer that has no box."""
     split: str | None = None
+    measurement: Measurement = field(default_factory=Measurement)
+    """Made as the photo is written."""
 
     @property
     def facts(self) -> dict[str, Any]:
         """What a record says beside its files and shapes."""
-        optional = {"diagnosis": self.diagnosis, "split": self.split, **asdict(self.details)}
+        optional = {"diagnosis": self.diagnosis, "split": self.split, **self.details.given}
+        optional |= scale_cells(self.measurement)
         return {
             "name": self.name,
             "width": self.size[0],

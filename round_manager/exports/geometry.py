@@ -1,27 +1,10 @@
-"""A region's runs, polygon and measurements."""
-
-import math
-from dataclasses import dataclass
+"""A region's runs and polygon."""
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from label_config.shapes import Box, Mask, Size
-
-
-@dataclass(frozen=True)
-class Measures:
-    """A region's size, in pixels."""
-
-    area: int
-    """Without holes."""
-    perimeter: float
-    """Of the outer edge."""
-    length: float
-    """The longest distance across."""
-    width: float
-    """The extent at right angles to the length."""
 
 
 def column_runs(mask: Mask, box: Box, size: Size) -> list[int]:
@@ -53,16 +36,3 @@ def polygon(mask: Mask, box: Box) -> NDArray[np.int32]:
     steps = np.sign(np.roll(path, -1, 0) - path)
     corners = path[(steps != np.roll(steps, 1, 0)).any(1)] if len(path) > 3 else path
     return np.resize(corners, (max(len(corners), 3), 2)) + np.array([box.x, box.y], np.int32)
-
-
-def measure(mask: Mask, grain: float = 1) -> Measures:
-    """Measure one region. Steps of up to `grain` pixels add nothing to its perimeter."""
-    [edge], _ = cv2.findContours(mask.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
-    hull = cv2.convexHull(edge)[:, 0] @ np.array([1, 1j])
-    chords = (hull[:, None] - hull).ravel()
-    longest = chords[np.abs(chords).argmax()]
-    across = (hull * np.exp(-1j * np.angle(longest))).imag
-    # The contour runs through the centres of pixels, half a pixel inside the true edge.
-    perimeter = cv2.arcLength(cv2.approxPolyDP(edge, grain, True), True) + math.pi
-    area = int(np.count_nonzero(mask))
-    return Measures(area, perimeter, float(abs(longest)) + 1, float(np.ptp(across)) + 1)

@@ -12,6 +12,7 @@ from ml_backend.files import make_parent
 from ml_backend.tasks import Task
 from round_manager.exports.entries import Entry
 from round_manager.exports.names import nested_names
+from round_manager.results.courses import Course
 
 
 class Writer(ABC):
@@ -19,9 +20,13 @@ class Writer(ABC):
     """For the data card."""
     holds_diagnosis: ClassVar[bool] = False
     """Whether the format can tell an ulcer that has no box from a healthy photo."""
+    measures: ClassVar[bool] = False
+    """Whether it holds sizes and closures."""
 
-    def __init__(self, folder: Path, task: Task[Any], entries: Sequence[Entry]) -> None:
-        self.folder, self.entries = folder, entries
+    def __init__(
+        self, folder: Path, task: Task[Any], entries: Sequence[Entry], courses: Sequence[Course]
+    ) -> None:
+        self.folder, self.entries, self.courses = folder, entries, courses
         self.category, self.masked = task.category, task.has_masks
         self.names = self.file_names({entry.id: entry.name for entry in entries})
 

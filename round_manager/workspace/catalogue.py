@@ -41,6 +41,11 @@ class Catalogue(Database):
         rows = self.execute(f"SELECT * FROM details {where}", *values)
         return {photo: Details(*[*cells, json.loads(other)]) for photo, *cells, other in rows}
 
+    def details_by_name(self) -> dict[str, Details]:
+        """Every photo's details, under its first name."""
+        details, photos = self.details(), self.execute("SELECT id, name FROM photos ORDER BY name")
+        return {name: details.get(photo, Details()) for photo, name in photos}
+
     def set_details(self, photo: str, details: Details) -> None:
         other = json.dumps(details.other, ensure_ascii=False)
         self.insert("details", {"photo": photo, **asdict(details), "other": other}, "OR REPLACE")

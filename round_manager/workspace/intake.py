@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import astuple, dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
-from ml_backend.errors import UnreadablePhoto
+from ml_backend.errors import UnreadablePhoto, UserError
 from ml_backend.files import make_parent, scratch_folder, write_atomically
 from ml_backend.photos.duplicates import thumbnail
 from ml_backend.photos.folders import folded
@@ -14,14 +14,14 @@ from ml_backend.photos.pictures import content_hash, encode_jpeg, read_photo
 from ml_backend.progress import Say, Track
 from ml_backend.threads import in_parallel
 from round_manager.sheets.details import Details
-from round_manager.sheets.study import Description
+from round_manager.sheets.study import Description, Study
 from round_manager.workspace.decisions import include
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.imports import Importer
 from round_manager.workspace.ledger import Ledger
 from round_manager.workspace.photo_files import DAMAGED
 from round_manager.workspace.records import PhotoRow
-from round_manager.workspace.scales import Scales, set_reference
+from round_manager.workspace.scales import Scales, remember_reference, set_reference
 from round_manager.workspace.lookup import photo_with_id
 
 
@@ -98,12 +98,18 @@ def add_photos(
     return intake
 
 
-def describe_photos(workspace: Workspace, description: Description, warn: Say) -> None:
+def describe_workspace(workspace: Workspace, study: Study, warn: Say) -> Description:
     """Give the photos that are there their details and what their scale comes from."""
     ledger = workspace.ledger
+    if (study.sheet or study.patterns) and not ledger.paths():
+        raise UserError("The workspace has no photos to describe yet. Add some first.")
+    told = study.describe(dict.fromkeys(ledger.paths()), warn)
     with ledger.transaction():
+        if told.reference:
+            remember_reference(ledger, told.reference, warn)
         for name, photo in ledger.paths().items():
-            _describe(ledger, photo_with_id(ledger, photo), name, description, warn)
+            _describe(ledger, photo_with_id(ledger, photo), name, told, warn)
+    return told
 
 
 def copy_photo(workspace: Workspace, name: str, path: Path, scratch: Path) -> Copied:

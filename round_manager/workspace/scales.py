@@ -9,9 +9,9 @@ from pydantic import BaseModel, TypeAdapter
 from label_config.labels import Label
 from ml_backend.errors import UnreadablePhoto
 from ml_backend.measuring.references import Reference
-from ml_backend.measuring.scales import Candidates, Scale, Source
+from ml_backend.measuring.scales import Candidates, Scale, Source, tally
 from ml_backend.measuring.sizes import Measurement, measure
-from ml_backend.progress import Track, silently
+from ml_backend.progress import Say, Track, silently
 from ml_backend.threads import in_parallel
 from round_manager.sheets.details import Details
 from round_manager.workspace.folder import Workspace
@@ -26,6 +26,14 @@ class Scaling(BaseModel):
 
     line: Scale | None = None
     refused: list[Source] = []
+
+
+def remember_reference(ledger: Ledger, given: Reference | None, say: Say) -> None:
+    """Keep what was `given` for photos that come later, or say what holds for them."""
+    if given:
+        ledger.change_settings(scale=str(given) if given.source else None)
+    elif usual := ledger.settings().scale:
+        say(f"New photos get their scale by {usual}, as before. --scale changes that.")
 
 
 def set_reference(ledger: Ledger, photo: str, reference: Reference) -> None:
@@ -44,6 +52,12 @@ class Scales:
         wanted = [p for p in dict.fromkeys(photos) if self.workspace.ledger.value(unsearched, p)]
         if wanted:
             list(in_parallel(self.found, wanted, track, "Finding scales"))
+
+    def summary(self, photos: Iterable[str], track: Track = silently) -> str:
+        """How many of the photos have a scale and why others have none, if any was expected."""
+        self.search(photos := set(photos), track)
+        each = [self.candidates(photo) for photo in photos]
+        return tally((one.scales[0] if one.scales else None, one.doubt) for one in each)
 
     def found(self, photo: str) -> Candidates:
         """What the photo's reference gives. It is looked for once."""
