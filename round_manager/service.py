@@ -23,6 +23,8 @@ from round_manager.studio.launcher import StudioProcess
 from round_manager.studio.screen import StudioScreen
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.intake import Intake
+from round_manager.sheets.study import Description
+from round_manager.workspace.scales import Scales
 
 
 class Service:
@@ -36,7 +38,7 @@ class Service:
         self._failure: BaseException | None = None
 
     def run(
-        self, listener: socket.socket, photos: Mapping[str, Path], ready: Callable[[], None]
+        self, listener: socket.socket, photos: Mapping[str, Path], told: Description, ready: Callable[[], None]
     ) -> None:
         """Serve the backend, prepare the photos and collect verdicts until interrupted."""
         access = Access.read(self._workspace)
@@ -46,7 +48,7 @@ class Service:
         if self._studio or not self.screen.client.server().is_stock:  # A stock one has no pages.
             app.include_router(create_router(self._workspace, self.screen, button))
         with serving(app, listener), ExitStack() as stack:
-            in_background(partial(self._prepare, photos))
+            in_background(partial(self._prepare, photos, told))
             self._first_batch.wait()
             self._check()
             # Loading is best done while Label Studio starts.
@@ -73,18 +75,18 @@ class Service:
         if self._failure:
             raise self._failure
 
-    def _prepare(self, photos: Mapping[str, Path]) -> None:
+    def _prepare(self, photos: Mapping[str, Path], told: Description) -> None:
         try:
-            self._admit(photos)
+            self._admit(photos, told)
             self._first_batch.set()
             self._repeat(self._propose_for_newcomers)
         except BaseException as error:
             self._failure = error
         self._first_batch.set()
 
-    def _admit(self, photos: Mapping[str, Path]) -> None:
+    def _admit(self, photos: Mapping[str, Path], told: Description) -> None:
         total, ledger = Intake(), self._workspace.ledger
-        for batch in admit(self._workspace, photos, silently, self._warn):
+        for batch in admit(self._workspace, photos, silently, self._warn, told=told):
             total += batch
             if not self._first_batch.is_set() and ledger.paths():
                 self._first_batch.set()
@@ -94,8 +96,9 @@ class Service:
         if photos and not ledger.paths():
             raise UserError("None of the photos could be read. See the lines above.")
         if photos:
-            ledger.change_settings(adding=None)
-            self._say(f"All photos are prepared: {total}.")
+            ledger.change_settings(adding=None, adding_with=None)
+            scales = Scales(self._workspace).summary(ledger.paths().values())
+            self._say(f"All photos are prepared: {total}. {scales}".strip())
 
     def _propose_for_newcomers(self) -> None:
         if not self._workspace.locks.is_held("round"):

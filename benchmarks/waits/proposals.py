@@ -4,7 +4,7 @@ from functools import partial
 
 from benchmarks.waits.bench import Bench, seconds, show
 from benchmarks.waits.yardsticks import forward_seconds
-from ml_backend.batch import predict_folder
+from ml_backend.batch import Extras, predict_folder
 from ml_backend.photos.folders import find_photos
 from ml_backend.progress import silently
 from ml_backend.tasks import WOUND
@@ -31,7 +31,7 @@ def measure(bench: Bench) -> None:
         workspace.models.load(order.model),
         found,
         bench.folder(),
-        False,
+        Extras(),
         silently,
         show,
     )

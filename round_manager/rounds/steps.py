@@ -10,6 +10,7 @@ from round_manager.jobs.activity import running_round
 from round_manager.rounds.candidates import Pick
 from round_manager.rounds.planner import POLICIES, Policy, plan, retraining_pays
 from round_manager.rounds.retrain import fingerprint, retrain
+from round_manager.sheets.study import Description
 from round_manager.workspace.decisions import exclude
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.history import History
@@ -85,12 +86,13 @@ def admit(
     track: Track,
     warn: Say,
     policy: Policy | None = None,
+    told: Description | None = None,
 ) -> Iterator[Intake]:
     """Add photos to the open round in growing batches, so that review can begin at once."""
     names, size = list(photos), 8
     while names or workspace.ledger.due(workspace.ledger.current_round().number, most=1):
         batch, names = names[:size], names[size:]
-        intake = add_photos(workspace, {name: photos[name] for name in batch}, track, warn)
+        intake = add_photos(workspace, {name: photos[name] for name in batch}, track, warn, told)
         fill_round(workspace, track, policy, size)
         yield intake
         size = min(size * 3, 500)

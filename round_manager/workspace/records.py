@@ -37,6 +37,10 @@ class Settings(BaseModel):
     """Other people's projects that photos and labels come from."""
     adding: str | None = None
     """A folder whose photos `up` has not finished adding."""
+    adding_with: str | None = None
+    """What it was told about them: a `Study` as JSON."""
+    scale: str | None = None
+    """What gives new photos their scale, as `--scale` takes it."""
 
 
 class Kind(StrEnum):

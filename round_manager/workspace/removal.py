@@ -35,8 +35,9 @@ def remove_patient(workspace: Workspace, patient: str) -> Removal:
         tasks = [row.task for row in Links(ledger).sources().values() if row.photo in photos]
         for photo in photos:
             ledger.remove_photo(photo)
-        if wanted in (ledger.settings().adding or "").casefold():
-            ledger.change_settings(adding=None)
+        settings = ledger.settings()
+        if any(wanted in (each or "").casefold() for each in (settings.adding, settings.adding_with)):
+            ledger.change_settings(adding=None, adding_with=None)
     models = [each for each in workspace.models.versions() if workspace.models.knows(each, photos)]
     return Removal(len(photos), models, tasks)
 
