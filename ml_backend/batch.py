@@ -11,20 +11,19 @@ from typing import Any
 import cv2
 import numpy as np
 
-from label_config.labels import as_mask, resize_label
-from label_config.shapes import Size, size_of
+from label_config.shapes import size_of
 from ml_backend.datasets.sets import LabelledSet
 from ml_backend.errors import UnreadablePhoto, UserError
-from ml_backend.files import make_parent, new_folder
+from ml_backend.files import make_parent
+from ml_backend.measuring.scales import Candidates
+from ml_backend.measuring.sizes import Measurement
 from ml_backend.models.card import Card
-from ml_backend.models.interface import Model, Proposal, Training
+from ml_backend.models.interface import Model, Training
 from ml_backend.models.store import save_model
 from ml_backend.photos.duplicates import split_groups
 from ml_backend.photos.folders import mask_names
-from ml_backend.photos.pictures import Photo, encode_mask, read_as_reviewed, read_photo
+from ml_backend.photos.pictures import Photo, encode_mask, read_photo
 from ml_backend.prediction import Prediction
-from ml_backend.measuring.scales import Candidates
-from ml_backend.measuring.sizes import Measurement
 from ml_backend.progress import Say, Track
 from ml_backend.tasks import Task
 from ml_backend.threads import in_parallel

@@ -18,12 +18,12 @@ from round_manager.pages import create_router
 from round_manager.pages.button import NextButton
 from round_manager.processes import child, give_way, in_background
 from round_manager.rounds.steps import admit, fill_round
+from round_manager.sheets.study import Description
 from round_manager.studio.access import Access
 from round_manager.studio.launcher import StudioProcess
 from round_manager.studio.screen import StudioScreen
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.intake import Intake
-from round_manager.sheets.study import Description
 from round_manager.workspace.scales import Scales
 
 
@@ -38,7 +38,11 @@ class Service:
         self._failure: BaseException | None = None
 
     def run(
-        self, listener: socket.socket, photos: Mapping[str, Path], told: Description, ready: Callable[[], None]
+        self,
+        listener: socket.socket,
+        photos: Mapping[str, Path],
+        told: Description,
+        ready: Callable[[], None],
     ) -> None:
         """Serve the backend, prepare the photos and collect verdicts until interrupted."""
         access = Access.read(self._workspace)

@@ -101,7 +101,9 @@ class Picture:
         """The colours at an ellipse's `points`."""
         level = int(np.clip(np.log2(ellipse.radius / 60), 0, len(self._levels) - 1))
         places = (ellipse.points(radii) / 2**level).astype(np.float32)
-        return cv2.remap(self._levels[level], places, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+        return cv2.remap(
+            self._levels[level], places, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
+        )
 
     def steps(self, ellipse: Ellipse, low: float, high: float) -> tuple[Floats, Floats]:
         """Radii from `low` to `high`, and on each ray the colour just inside less that outside."""

@@ -22,7 +22,9 @@ SMALLEST, LARGEST, IDS = 5, 120, 50
 def marker_page(side: float) -> Figure:
     """As many markers as fit, each with a white margin to cut around, below a bar of 100 mm."""
     if not SMALLEST <= side <= LARGEST:
-        raise UserError(f"A printed marker's side is from {SMALLEST} to {LARGEST} mm, not {side:g}.")
+        raise UserError(
+            f"A printed marker's side is from {SMALLEST} to {LARGEST} mm, not {side:g}."
+        )
     figure = Figure(np.divide(PAGE, 25.4).tolist())
     page = figure.add_axes((0, 0, 1, 1), xlim=(0, PAGE[0]), ylim=(PAGE[1], 0))
     page.set_axis_off()
@@ -37,7 +39,9 @@ def marker_page(side: float) -> Figure:
     for number, (row, column) in enumerate(places):
         x, y = LEFT + column * tile, TOP + row * tile
         page.add_patch(Rectangle((x, y), tile, tile, fill=False, color="0.75", linewidth=0.3))
-        cells = np.argwhere(~pattern(number % IDS))[:, None, ::-1] + Path.unit_rectangle().vertices[:4]
+        cells = (
+            np.argwhere(~pattern(number % IDS))[:, None, ::-1] + Path.unit_rectangle().vertices[:4]
+        )
         ink = Path.make_compound_path_from_polys(cells * side / CELLS + (x + margin, y + margin))
         page.add_patch(PathPatch(ink, color="black", linewidth=0, snap=False))
         page.text(x + tile / 2, y + tile - 0.6, f"{side:g} mm", size=4.5, ha="center", color="0.4")

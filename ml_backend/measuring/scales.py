@@ -98,7 +98,10 @@ def tally(outcomes: Iterable[tuple[Scale | None, str | None]]) -> str:
         else doubt and f"with none, as {doubt}"
         for scale, doubt in outcomes
     )
-    parts = (f"{count} {words or 'with none'}" for words, count in sorted(counts.items(), key=lambda pair: -pair[1]))
+    parts = (
+        f"{count} {words or 'with none'}"
+        for words, count in sorted(counts.items(), key=lambda pair: -pair[1])
+    )
     return f"Scales: {'; '.join(parts)}." if any(counts) else ""
 
 

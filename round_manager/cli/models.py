@@ -19,8 +19,8 @@ from round_manager.cli.options import (
     ModelName,
     Patterns,
     Photos,
-    ScaleOption,
     RecipeOption,
+    ScaleOption,
     Seed,
     Sheet,
     TaskOption,
@@ -64,7 +64,11 @@ def predict(
     found = find_photos(photos)
     told = Study(sheet=sheet, patterns=pattern or [], scale=scale).describe(found, warn)
     folder, chosen = _chosen_model(model, task, root)
-    say(write_predictions(chosen, folder, found, told, out, probabilities, outlines, on_terminal, warn))
+    say(
+        write_predictions(
+            chosen, folder, found, told, out, probabilities, outlines, on_terminal, warn
+        )
+    )
 
 
 @commands.command()

@@ -43,7 +43,9 @@ class Opening:
             settings = workspace.ledger.settings()
             if settings.adding and (not folder or str(folder.resolve()) == settings.adding):
                 if not (folder := Path(settings.adding)).exists():
-                    warn(f"{folder} has moved before all its photos were added. Name its new place.")
+                    warn(
+                        f"{folder} has moved before all its photos were added. Name its new place."
+                    )
                     folder = None
                 else:
                     earlier = Study.model_validate_json(settings.adding_with or "{}")

@@ -56,7 +56,8 @@ Patterns = Annotated[
 ScaleOption = Annotated[
     str | None,
     typer.Option(
-        "--scale", help="What gives the photos their scale: marker:20mm, ring:16mm, 42.5px/cm or none."
+        "--scale",
+        help="What gives the photos their scale: marker:20mm, ring:16mm, 42.5px/cm or none.",
     ),
 ]
 TaskOption = Annotated[

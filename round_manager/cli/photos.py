@@ -13,11 +13,11 @@ from round_manager.cli.options import (
     Boxes,
     Classes,
     Masks,
-    PhotoName,
     Patterns,
+    PhotoName,
     ScaleOption,
-    SomePhotos,
     Sheet,
+    SomePhotos,
     TaskOption,
     Unmarked,
     WorkspaceOption,
@@ -68,7 +68,9 @@ def add(
     study = Study(sheet=sheet, patterns=pattern or [], scale=scale)
     if not photos:
         if not study or masks or boxes or label or unmarked or again or replace:
-            raise UserError("Name a folder of photos. Only --sheet, --pattern and --scale need none.")
+            raise UserError(
+                "Name a folder of photos. Only --sheet, --pattern and --scale need none."
+            )
         require_settings(workspace := open_workspace(root), None, task=task)
         told = describe_workspace(workspace, study, warn)
         scales = Scales(workspace).summary(workspace.ledger.paths().values(), on_terminal)

@@ -1,12 +1,11 @@
 """Commands that keep running: the review, the backend alone, and a worker."""
 
 import shlex
-import signal
 import sys
 import webbrowser
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -108,7 +107,9 @@ def up(
         access.backend_url = "http://{}:{}".format(*listener.getsockname())
         access.write(workspace)
         with launch(workspace, access, host, port) as studio:
-            Service(workspace, studio, say, warn).run(listener, opening.photos, opening.told, announce)
+            Service(workspace, studio, say, warn).run(
+                listener, opening.photos, opening.told, announce
+            )
     return say("Stopped. Run the same command to resume.")
 
 

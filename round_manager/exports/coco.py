@@ -2,14 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import astuple
-from pathlib import Path
 from typing import Any
 
 from pycocotools.mask import frPyObjects
 
 from label_config.labels import Label
 from label_config.shapes import Region, Size
-from ml_backend.tasks import Task
 from round_manager.exports.entries import Entry
 from round_manager.exports.geometry import column_runs
 from round_manager.exports.writer import Writer

@@ -9,6 +9,8 @@ from typing import Any
 from label_config.labels import regions_of, resize_label
 from ml_backend.errors import UserError
 from ml_backend.files import new_folder
+from ml_backend.measuring.scales import Candidates
+from ml_backend.measuring.sizes import measure
 from ml_backend.progress import Say, Track
 from ml_backend.threads import in_parallel
 from round_manager.exports import coco, csv, png, voc, yolo
@@ -18,15 +20,13 @@ from round_manager.exports.formats import Format
 from round_manager.exports.photos import write_photo
 from round_manager.exports.splits import Split
 from round_manager.exports.writer import Writer
+from round_manager.results.courses import courses_of, gaps
 from round_manager.workspace.drafts import drafting
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.lookup import photo_with_id
 from round_manager.workspace.photo_files import DamagedPhoto
 from round_manager.workspace.pseudonyms import Pseudonyms
 from round_manager.workspace.scales import Scales
-from round_manager.results.courses import gaps, courses_of
-from ml_backend.measuring.scales import Candidates
-from ml_backend.measuring.sizes import measure
 
 FORMAT = 1
 WRITERS: dict[Format, type[Writer]] = {

@@ -9,10 +9,10 @@ from label_config.labels import is_empty
 from label_config.shapes import Size
 from ml_backend.errors import UserError
 from ml_backend.measuring.sizes import Measurement
-from round_manager.results.table import scale_cells
 from ml_backend.progress import Say
 from round_manager.exports.names import suffix_for
 from round_manager.exports.splits import Split
+from round_manager.results.table import scale_cells
 from round_manager.sheets.details import Details
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.history import Finish, finished_labels

@@ -20,7 +20,9 @@ class Mean:
 
 def is_weekly(courses: Sequence[Course]) -> bool:
     """Whether patients are seen over weeks and mostly on days of their own, as in a clinic."""
-    visits = {(c.patient.casefold(), c.first_day + d) for c in courses for d in c.days.values() if d}
+    visits = {
+        (c.patient.casefold(), c.first_day + d) for c in courses for d in c.days.values() if d
+    }
     seen = Counter(day for _, day in visits)
     everyone = len({patient for patient, _ in visits})
     usual = len(visits) / max(len(seen), 1)

@@ -106,7 +106,9 @@ def _columns(where: str, table: Table) -> dict[str, int]:
             raise UserError(f"In {where}, both {both} give the {meaning[0]}. Rename one.")
     if (day := columns.get("day")) is not None:  # It may be that of the week, or of the month.
         cells = [row[day] for row in table.rows.values() if any(row[day : day + 1])]
-        if "month" in map(str.casefold, table.header) or (cells and not any(map(DAY.fullmatch, cells))):
+        if "month" in map(str.casefold, table.header) or (
+            cells and not any(map(DAY.fullmatch, cells))
+        ):
             del columns["day"]
     return columns
 
@@ -119,7 +121,9 @@ def _rows(path: Path, table: Table, warn: Say) -> Iterator[_Row]:
             warn(f"{where} has no header row with a photo column, and is not used.")
         return
     columns, width = _columns(where, table), len(table.header)
-    others = {i: unguarded(t) for i, t in enumerate(table.header) if t and i not in columns.values()}
+    others = {
+        i: unguarded(t) for i, t in enumerate(table.header) if t and i not in columns.values()
+    }
     titles = list(map(repr, others.values()))
     _summarise(warn, f"Columns of {where} that are only passed on to CSV files", titles)
 

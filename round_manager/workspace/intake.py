@@ -19,10 +19,10 @@ from round_manager.workspace.decisions import include
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.imports import Importer
 from round_manager.workspace.ledger import Ledger
+from round_manager.workspace.lookup import photo_with_id
 from round_manager.workspace.photo_files import DAMAGED
 from round_manager.workspace.records import PhotoRow
 from round_manager.workspace.scales import Scales, remember_reference, set_reference
-from round_manager.workspace.lookup import photo_with_id
 
 
 class RemovedPhoto(UnreadablePhoto):

@@ -36,7 +36,9 @@ def remove_patient(workspace: Workspace, patient: str) -> Removal:
         for photo in photos:
             ledger.remove_photo(photo)
         settings = ledger.settings()
-        if any(wanted in (each or "").casefold() for each in (settings.adding, settings.adding_with)):
+        if any(
+            wanted in (each or "").casefold() for each in (settings.adding, settings.adding_with)
+        ):
             ledger.change_settings(adding=None, adding_with=None)
     models = [each for each in workspace.models.versions() if workspace.models.knows(each, photos)]
     return Removal(len(photos), models, tasks)
