@@ -16,6 +16,7 @@ PAGE = 210, 297
 LEFT, TOP, WIDTH, HEIGHT = 15, 48, 180, 215
 """The part that holds markers, which US Letter has too."""
 BAR = 100
+SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
 SMALLEST, LARGEST, IDS = 5, 120, 50
 
 
@@ -40,7 +41,7 @@ def marker_page(side: float) -> Figure:
         x, y = LEFT + column * tile, TOP + row * tile
         page.add_patch(Rectangle((x, y), tile, tile, fill=False, color="0.75", linewidth=0.3))
         cells = (
-            np.argwhere(~pattern(number % IDS))[:, None, ::-1] + Path.unit_rectangle().vertices[:4]
+            np.argwhere(~pattern(number % IDS))[:, None, ::-1] + SQUARE
         )
         ink = Path.make_compound_path_from_polys(cells * side / CELLS + (x + margin, y + margin))
         page.add_patch(PathPatch(ink, color="black", linewidth=0, snap=False))

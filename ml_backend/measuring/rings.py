@@ -1,4 +1,4 @@
-"""Find a splint, sticker or coin. A round wound, or a splint's inner edge, must not pass for one."""
+"""Find a splint, sticker or coin. A round wound or a splint's hole must not pass for one."""
 
 from dataclasses import dataclass
 from itertools import product
@@ -97,7 +97,7 @@ def _are_one_ring(outer: Edge, inner: Edge) -> bool:
     return (
         HOLES[0] <= inner.ellipse.radius / outer.ellipse.radius <= HOLES[1]
         and outer.support + inner.support >= LEAST_JOINT_SUPPORT
-        and outer.step @ inner.step < -0.2 * outer.contrast * inner.contrast
+        and float(outer.step @ inner.step) < -0.2 * outer.contrast * inner.contrast
         and _offset(outer, inner) <= MOST_OFFSET
     )
 

@@ -74,13 +74,20 @@ class Measurement:
         return float(f"{self.scale.pixels_per_cm(self.scale.middle):.10g}")
 
     @property
+    def largest(self) -> tuple[Sizes | None, Sizes | None]:
+        """The largest region's sizes in pixels and in mm, which are 0 for no wound."""
+        if self.regions:
+            return self.regions[0].px, self.regions[0].mm
+        nothing = Sizes(0, 0, 0, 0, 0, 0) if self.located else None
+        return nothing, nothing
+
+    @property
     def length_mm(self) -> float | None:
-        """Of the largest region."""
-        return self.regions[0].mm and self.regions[0].mm.length if self.regions else self.area_mm2
+        return getattr(self.largest[1], 'length', None)
 
     @property
     def width_mm(self) -> float | None:
-        return self.regions[0].mm and self.regions[0].mm.width if self.regions else self.area_mm2
+        return getattr(self.largest[1], 'width', None)
 
 
 def measure(label: Label, size: Size, candidates: Candidates, located: bool = True) -> Measurement:
@@ -89,7 +96,7 @@ def measure(label: Label, size: Size, candidates: Candidates, located: bool = Tr
     scale, doubt = choose_scale(candidates, regions)
     grain = max(size) / max(working_size(size))
     measured = tuple(
-        Measured(each.box, sizes_of(each, PIXELS, grain), scale and sizes_of(each, scale, grain))
+        Measured(each.box, sizes_of(each, PIXELS, grain), sizes_of(each, scale, grain) if scale else None)
         for each in regions
     )
     return Measurement(measured, scale, doubt, located, _distinct(regions))

@@ -103,7 +103,7 @@ def _course(photos: dict[str, Details], group: str | None) -> Course:
     """A course by the study's days or, if more of its photos have those, by dates."""
     days = {photo: each.day for photo, each in photos.items() if each.day is not None}
     dates = {p: date.fromisoformat(d.date).toordinal() for p, d in photos.items() if d.date}
-    times: Mapping[str, float] = max(days, dates, key=len)  # type: ignore[arg-type]
+    times: Mapping[str, float] = max(days, dates, key=len)
     order = sorted(times, key=times.__getitem__)
     first, start = photos[order[0]], times[order[0]]
     since = {photo: round(times[photo] - start, 6) for photo in order}

@@ -60,7 +60,7 @@ def photo_cells(measurement: Measurement, masked: bool) -> Cells:
     cells: Cells = {"regions": len(measurement.regions) if measurement.located else None}
     cells |= size_cells("area" if masked else "box_area", measurement.area_px, measurement.area_mm2)
     for name in ("length", "width") if masked else ("box_width", "box_height"):
-        cells |= size_cells(name, *(getattr(sizes, name, None) for sizes in _largest(measurement)))
+        cells |= size_cells(name, *(getattr(sizes, name, None) for sizes in measurement.largest))
     return cells
 
 
@@ -78,10 +78,3 @@ def scale_cells(measurement: Measurement) -> Cells:
     scale = measurement.scale
     made = (scale.source.value, scale.length, scale.by) if scale else (None, None, None)
     return dict(zip(SCALE, (measurement.pixels_per_cm, *made, measurement.doubt), strict=True))
-
-
-def _largest(measurement: Measurement) -> tuple[Sizes | None, Sizes | None]:
-    if measurement.regions:
-        return measurement.regions[0].px, measurement.regions[0].mm
-    nothing = Sizes(0, 0, 0, 0, 0, 0) if measurement.located else None
-    return nothing, nothing
