@@ -36,7 +36,7 @@ def draw_scene(seed, beside=None, size=(4000, 3000), tilt=None, radius=None, fie
     `field` is the width that the photo takes in and `radius` the wound's, both in mm.
     """
     rng = np.random.default_rng(seed)
-    field = field or rng.uniform(*(25, 70) if beside == "splint" else (120, 260))
+    field = field or rng.uniform(*(25, 70) if beside == "splint" else (180, 320))
     radius = rng.uniform(*(1, 3) if beside == "splint" else (5, 20)) if radius is None else radius
     camera = _camera(rng, size, field, rng.uniform(0, 35) if tilt is None else tilt)
     skin = np.array(SKINS[rng.integers(3)]) * rng.normal(1, 0.025, (45, 60, 1))

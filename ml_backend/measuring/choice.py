@@ -1,5 +1,6 @@
 """Choose which of the things that were found in a photo gives its wound a scale, if any does."""
 
+import math
 from collections.abc import Sequence
 
 import cv2
@@ -10,6 +11,10 @@ from ml_backend.measuring.scales import Candidates, Points, Scale
 
 MOST_DISAGREEMENT = 1.06
 """Between the pixels per cm of two markers or rings, at the wound."""
+FARTHEST_RING = 3
+"""From the wound's box, in its own diameters. Farther circles are often on a floor or a cloth."""
+SPECK = 0.05
+"""The share of the largest region's area below which another has no say in the choice."""
 
 
 def choose_scale(
@@ -28,12 +33,26 @@ def choose_scale(
 
 
 def _doubt(scale: Scale, regions: Sequence[Region]) -> str | None:
-    if scale.reach is not None:
-        distances = (np.hypot(*(_middle(region) - scale.middle)) for region in regions)
-        if max(distances, default=0) > scale.reach:
-            return "the marker is too small for its distance from the wound"
-    if scale.hole is not None and any(_is_wound(scale, scale.hole, each) for each in regions):
+    if not regions or scale.reach is None:
+        return None
+    if scale.hole is not None:
+        return _ring_doubt(scale, scale.reach, scale.hole, regions)
+    large = (each for each in regions if each.area >= SPECK * regions[0].area)
+    if max(np.hypot(*(_middle(each) - scale.middle)) for each in large) > scale.reach:
+        return "the marker is too small for its distance from the wound"
+    return None
+
+
+def _ring_doubt(scale: Scale, reach: float, hole: float, regions: Sequence[Region]) -> str | None:
+    if _is_wound(scale, hole, regions[0]):
         return "the outline lies on the circle that was found, which may be no ring"
+    box, radius = regions[0].box, math.sqrt(_area(np.array(scale.outline)) / math.pi)
+    nearest = np.clip(scale.middle, (box.x, box.y), (box.x + box.width, box.y + box.height))
+    if np.hypot(*(nearest - scale.middle)) > radius * (1 + 2 * FARTHEST_RING):
+        return "the circle that was found is far from the wound"
+    uphill = np.linalg.svd(np.reshape(scale.matrix, (3, 3))[:2, :2])[2][0]
+    if abs(uphill @ (_middle(regions[0]) - scale.middle)) > max(reach, radius):
+        return "the photo is too tilted for a ring that lies beside the wound"
     return None
 
 

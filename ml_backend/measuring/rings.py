@@ -8,7 +8,7 @@ from scipy.ndimage import maximum_filter1d
 
 from label_config.shapes import Size
 from ml_backend.measuring.ellipses import Edge, Ellipse, Picture
-from ml_backend.measuring.scales import Candidates, Scale, Source, as_outline
+from ml_backend.measuring.scales import Candidates, Points, Scale, Source, as_outline
 from ml_backend.photos.pictures import Pixels
 
 MOST_SEEDS = 24
@@ -27,6 +27,8 @@ SAME = 0.25
 MOST_SPREAD = 0.045
 """Between the radii of two good readings."""
 LEAST_IN_VIEW = 0.9
+MOST_ERROR = 0.1
+"""Of an area, from perspective, through a lens that is as long as the photo is wide."""
 ONE = np.ones(1)
 
 
@@ -54,7 +56,7 @@ def find_rings(pixels: Pixels, size: Size, diameter: float) -> Candidates:
     if any(_is_rival(other, ring) for ring in whole for other in rings):
         return Candidates(doubt="the ring's edge is not clear")
     zoom = np.divide(size, picture.size)
-    return Candidates(tuple(_scale(ring, zoom, diameter) for ring in whole))
+    return Candidates(tuple(_scale(ring, zoom, max(size), diameter) for ring in whole))
 
 
 def _edges(picture: Picture) -> list[Edge]:
@@ -142,7 +144,7 @@ def _is_whole(picture: Picture, ring: _Ring) -> bool:
     return bool(inside > outside or picture.shows(ellipse.points(1.8 * ONE)).mean() > 0.5)
 
 
-def _scale(ring: _Ring, zoom: np.typing.NDArray[np.float64], diameter: float) -> Scale:
+def _scale(ring: _Ring, zoom: Points, focal_length: float, diameter: float) -> Scale:
     """The scale that makes the ring a circle again, which undoes a tilt but not perspective."""
     ellipse, matrix = ring.outer.ellipse, np.eye(3)
     middle = (ellipse.middle + 0.5) * zoom
@@ -150,4 +152,6 @@ def _scale(ring: _Ring, zoom: np.typing.NDArray[np.float64], diameter: float) ->
     matrix[:2, 2] = -matrix[:2, :2] @ middle
     outline = as_outline((ellipse.points(ONE)[::2, 0] + 0.5) * zoom)
     hole = ring.inner.ellipse.radius / ellipse.radius if ring.inner else 0
-    return Scale(Source.RING, tuple(matrix.ravel().tolist()), outline, diameter, hole=hole)
+    slope = max(ellipse.roundness**-2 - 1, 1e-6) ** 0.5
+    reach = MOST_ERROR * focal_length / (3 * slope)  # An area goes with the cube of the depth.
+    return Scale(Source.RING, tuple(matrix.ravel().tolist()), outline, diameter, reach, hole)

@@ -35,7 +35,7 @@ class Scale:
     length: float | None = None
     """The marker's side, the ring's diameter or the line's length."""
     reach: float | None = None
-    """How far from its middle a marker's perspective can be trusted, in pixels."""
+    """How far from its middle it can be trusted, in pixels. For a ring, that is up its slope."""
     hole: float | None = None
     """The diameter of a ring's hole, as a share of its own. A coin's is 0."""
     by: str | None = None
