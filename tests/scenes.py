@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from matplotlib.backends.backend_agg import RendererAgg
+from matplotlib.path import Path
+from matplotlib.transforms import Affine2D
 
 from label_config.shapes import Mask, resize_mask
 from ml_backend.photos.pictures import encode_jpeg, working_size
@@ -42,16 +45,10 @@ def draw_scene(seed, beside=None, size=(4000, 3000), tilt=None, radius=None, fie
     skin = np.array(SKINS[rng.integers(3)]) * rng.normal(1, 0.025, (45, 60, 1))
     pixels = cv2.resize(skin.clip(0, 255).astype(np.uint8), size, interpolation=cv2.INTER_CUBIC)
 
-    def fill(picture, outline, colour, edge=cv2.LINE_AA):
-        seen = cv2.perspectiveTransform(outline[None], camera)[0] - 0.5
-        return cv2.fillPoly(picture, [(seen * 16).round().astype(np.int32)], colour, edge, 4)
-
     waves = sum(rng.uniform(0, 0.2 / n) * np.cos(n * ANGLES + rng.uniform(0, 6)) for n in (2, 3, 5))
     wound = CIRCLE * radius * (1 + waves)[:, None]
-    mask = np.zeros(size[::-1], np.uint8)
-    if radius:
-        fill(pixels, wound, (158, 40, 42))
-        mask = fill(mask, wound, 255)
+    mask = _filled(cv2.perspectiveTransform(wound[None], camera)[0], size)
+    pixels[mask] = 158, 40, 42
     place = CIRCLE[rng.integers(len(CIRCLE))] * (radius + rng.uniform(20, 28))
     if beside:
         _lay(pixels, _thing(rng, beside), camera, place * (beside != "splint"), rng.uniform(0, 360))
@@ -62,7 +59,15 @@ def draw_scene(seed, beside=None, size=(4000, 3000), tilt=None, radius=None, fie
     grain = cv2.randn(np.empty(pixels.shape, np.int16), (0, 0, 0), (rng.uniform(1, 8),) * 3)
     jpeg = encode_jpeg(cv2.add(pixels, grain, dtype=cv2.CV_8U), int(rng.integers(60, 96)))
     area = cv2.contourArea(wound.astype(np.float32))
-    return Scene(jpeg, resize_mask(mask > 127, working_size(size)), area, size)
+    return Scene(jpeg, resize_mask(mask, working_size(size)), area, size)
+
+
+def _filled(outline, size):
+    """The pixels that lie mostly inside an outline."""
+    canvas = RendererAgg(*size, 72)
+    (pen := canvas.new_gc()).set_linewidth(0)
+    canvas.draw_path(pen, Path(outline), Affine2D().scale(1, -1).translate(0, size[1]), (0, 0, 0))
+    return np.asarray(canvas.buffer_rgba())[..., 3] > 127
 
 
 def _camera(rng, size, field, tilt):

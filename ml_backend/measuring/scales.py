@@ -60,7 +60,8 @@ class Scale:
     def words(self) -> str:
         """What gave the scale, such as `16 mm ring`."""
         if self.length is None:
-            return f"{self.pixels_per_cm(self.middle):.5g} px/cm, {self.source}"
+            origin = "from the sheet" if self.source == Source.SHEET else self.source
+            return f"{self.pixels_per_cm(self.middle):.5g} px/cm, {origin}"
         return f"{self.length:g} mm {'line' if self.by else self.source}"
 
     def to_mm(self, points: ArrayLike) -> Points:

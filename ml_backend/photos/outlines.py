@@ -18,7 +18,7 @@ def outline_label(pixels: Pixels, label: Label, colour: Colour = ACCEPTED) -> No
     for region in regions_of(resize_label(label, size_of(pixels))):
         filled = draw_regions([region], size_of(pixels)).view(np.uint8)
         rings = cv2.findContours(filled, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
-        cv2.polylines(pixels, rings, True, colour, 2, cv2.LINE_AA)
+        cv2.polylines(pixels, rings, True, colour, _thickness(pixels), cv2.LINE_AA)
 
 
 def outline_scale(pixels: Pixels, points: Sequence[tuple[float, float]], original: Size) -> None:
@@ -26,4 +26,8 @@ def outline_scale(pixels: Pixels, points: Sequence[tuple[float, float]], origina
     if points:
         places = np.multiply(points, np.divide(size_of(pixels), original)) - 0.5
         sixteenths = (16 * places).round().astype(np.int32)
-        cv2.polylines(pixels, [sixteenths], True, SCALE, 1 + (len(pixels) > 400), cv2.LINE_AA, 4)
+        cv2.polylines(pixels, [sixteenths], True, SCALE, _thickness(pixels), cv2.LINE_AA, 4)
+
+
+def _thickness(pixels: Pixels) -> int:
+    return 2 if max(pixels.shape) > 400 else 1

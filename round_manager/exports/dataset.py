@@ -76,7 +76,8 @@ def export(
     if split and not all(entry.details.patient for entry in entries):
         notes.append(patient_claim(entries))
     if writer.measures:
-        notes += gaps(writer.courses, {e.photo: e.measurement.area_mm2 for e in writer.entries})
+        areas = {entry.photo: entry.measurement.area_mm2 for entry in writer.entries}
+        notes += gaps(writer.courses, areas, areas)
     for note in notes:
         warn(note)
     return len(records)

@@ -10,12 +10,15 @@ from ml_backend.errors import UserError
 from ml_backend.files import make_parent, scratch_folder, write_atomically
 from round_manager.report import pictures
 from round_manager.report.effort import efforts
-from round_manager.report.healing import courses
+from round_manager.report.healing import Healing
+from ml_backend.photos.outlines import ACCEPTED, TURNED_DOWN, SCALE
+from ml_backend.measuring.units import three_figures
 from round_manager.report.progress import first_diagnoses, progress_chart, training_curves
 from round_manager.status.summary import status
 from round_manager.workspace.drafts import drafting
 from round_manager.workspace.folder import Workspace
-from round_manager.workspace.history import finished_labels
+from round_manager.workspace.history import State, finished_labels
+from round_manager.workspace.scales import Scales
 from round_manager.workspace.records import SIMULATED, now
 
 REPORT = "report.html"
@@ -50,6 +53,8 @@ def _render(workspace: Workspace, synced: bool) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    templates.filters["three_figures"] = three_figures
+    Scales(workspace).search(workspace.ledger.photos_in(State.FINISHED))  # This writes.
     with workspace.ledger.transaction("DEFERRED"):
         work, dfu = status(workspace), not workspace.task.has_masks
         histories = workspace.ledger.histories()
@@ -71,6 +76,6 @@ def _render(workspace: Workspace, synced: bool) -> str:
             settled=sum(bool(finish.judge) for finish in finishes),
             accepted=pictures.accepted_pictures(workspace, histories),
             hardest=pictures.hardest_pictures(workspace, histories),
-            colours={"accepted": pictures.ACCEPTED, "turned-down": pictures.TURNED_DOWN},
-            courses=courses(workspace, histories),
+            colours={"accepted": ACCEPTED, "turned-down": TURNED_DOWN, "scale": SCALE},
+            healing=Healing(workspace, histories),
         )

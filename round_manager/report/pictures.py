@@ -13,12 +13,13 @@ from ml_backend.photos.pictures import Pixels, encode_jpeg, read_photo, resize
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.history import History, Look, State
 from round_manager.workspace.photo_files import DamagedPhoto
-from round_manager.workspace.records import LabelRow
+from round_manager.workspace.records import LabelRow, PhotoRow
+from ml_backend.measuring.sizes import Measurement
+from ml_backend.photos.outlines import ACCEPTED, TURNED_DOWN, Colour, outline_label, outline_scale
 
 MOST = 12
 """In each gallery."""
-SIDE = 480
-ACCEPTED, TURNED_DOWN = (0, 229, 255), (255, 214, 0)
+SIDE, SMALL_SIDE = 480, 240
 
 
 @dataclass(frozen=True)
@@ -60,28 +61,38 @@ def _picture(workspace: Workspace, history: History, refusals: Sequence[Look]) -
         words.append(f"Finished in round {finish.round}, {how}{settled}.")
     else:
         words.append(f"Still {history.state}.")
-    jpeg = base64.b64encode(encode_jpeg(pixels, quality=75)).decode()
-    return Picture(history.photo.name, " ".join(words), jpeg)
+    return Picture(history.photo.name, " ".join(words), _embedded(pixels))
 
 
-def small_copy(workspace: Workspace, photo: str) -> Pixels:
+def measured_picture(
+    workspace: Workspace, photo: PhotoRow, label: LabelRow, measurement: Measurement
+) -> str:
+    """A finished photo with its outline and its scale, as a JPEG in Base64."""
+    pixels = small_copy(workspace, photo.id, SMALL_SIDE)
+    outline_scale(pixels, measurement.scale.outline if measurement.scale else (), photo.size)
+    draw_label(workspace, pixels, label, ACCEPTED)
+    return _embedded(pixels)
+
+
+def _embedded(pixels: Pixels) -> str:
+    return base64.b64encode(encode_jpeg(pixels, quality=75)).decode()
+
+
+def small_copy(workspace: Workspace, photo: str, side: int = SIDE) -> Pixels:
     """The photo, small. One whose files are damaged is a grey square."""
     try:
         pixels, (width, height) = read_photo(workspace.whole_review_copy(photo, photo))
     except DamagedPhoto:
-        return np.full((SIDE, SIDE, 3), 128, np.uint8)
-    zoom = SIDE / max(width, height)
+        return np.full((side, side, 3), 128, np.uint8)
+    zoom = side / max(width, height)
     return resize(pixels, (max(1, round(width * zoom)), max(1, round(height * zoom))))
 
 
 def draw_label(
-    workspace: Workspace, pixels: Pixels, row: LabelRow, colour: tuple[int, int, int]
+    workspace: Workspace, pixels: Pixels, row: LabelRow, colour: Colour
 ) -> str:
     """Outline a label's regions. Returns what the outlines do not show, in brackets."""
     label = workspace.ledger.label(row)
-    for region in regions_of(resize_label(label, size_of(pixels))):
-        filled = draw_regions([region], size_of(pixels)).view(np.uint8)
-        rings = cv2.findContours(filled, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
-        cv2.polylines(pixels, rings, True, colour, 2, cv2.LINE_AA)
+    outline_label(pixels, label, colour)
     words = workspace.task.words(label)
     return f" ({words})" if words else ""

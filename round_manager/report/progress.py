@@ -9,21 +9,18 @@ import numpy as np
 from label_config.labels import is_empty
 from ml_backend.models.recipes import Recipe
 from ml_backend.models.store import CARD, read_card
-from round_manager.report.charts import Chart, line_chart
+from round_manager.report.charts import Chart, Line
 from round_manager.status.summary import RoundSummary
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.history import History, State
 from round_manager.workspace.records import Kind
 
 MOST_POINTS = 60
-MOST_TICKS = 12
 
 
 def progress_chart(rounds: Sequence[RoundSummary], photos: int) -> Chart:
     points = [(row.round, 100 * row.finished / max(photos, 1)) for row in rounds]
-    named = rounds[:: math.ceil(len(rounds) / MOST_TICKS)]
-    across: dict[float, str] = {row.round: f"Round {row.round}" for row in named}
-    return line_chart("Share of photos, by round", points, across, top=100, unit="%", width=960)
+    return Chart("Share of photos", [Line(points)], "Round", "%", top=100)
 
 
 def training_curves(workspace: Workspace, rounds: Sequence[RoundSummary]) -> Iterator[Chart]:
@@ -39,9 +36,8 @@ def training_curves(workspace: Workspace, rounds: Sequence[RoundSummary]) -> Ite
         if losses:
             spans = np.array_split(np.array(losses), min(len(losses), MOST_POINTS))
             points = [(float(span[:, 0].mean()), float(span[:, 1].mean())) for span in spans]
-            unit = "epoch" if facts.get("recipe") == Recipe.PAPER else "step"
-            across: dict[float, str] = {n: f"{unit} {n}" for n, _ in (losses[0], losses[-1])}
-            yield line_chart(f"Round {row.round}", points, across)
+            unit = "Epoch" if facts.get("recipe") == Recipe.PAPER else "Step"
+            yield Chart(f"Round {row.round}", [Line(points)], unit)
 
 
 def first_diagnoses(workspace: Workspace, histories: Sequence[History]) -> dict[str, int]:

@@ -1,7 +1,7 @@
 """Sort photos into wounds and put them in time order. Closure is worked out here alone."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from statistics import fmean
@@ -76,8 +76,8 @@ def courses_of(ledger: Ledger) -> list[Course]:
     return find_courses({p: each for p, each in ledger.details().items() if p not in excluded})
 
 
-def gaps(courses: Sequence[Course], areas: Areas) -> Iterator[str]:
-    """What a reader of closures must know is missing from them."""
+def gaps(courses: Sequence[Course], areas: Areas, photos: Collection[str]) -> Iterator[str]:
+    """What a reader of the closures of these photos must know is missing from them."""
     measured = [course for course in courses if course.curve(areas)]
     if unscaled := sum(area is None for area in areas.values()) if measured else 0:
         yield f"Photos with no area, for want of a scale or a box: {unscaled} of {len(areas)}."
@@ -85,7 +85,7 @@ def gaps(courses: Sequence[Course], areas: Areas) -> Iterator[str]:
         cause = "their first photo is unfinished, has no scale or shows no wound"
         yield f"Wounds with no closure, as {cause}: {some_of([f'({x})' for x in lacking])}."
     placed = {photo for course in courses for photo in course.days}
-    if placed and (outside := len(areas.keys() - placed)):
+    if placed and (outside := len(set(photos) - placed)):
         yield f"Photos on no curve, for want of a patient, or a day or date: {outside}."
 
 

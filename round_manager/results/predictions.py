@@ -45,7 +45,7 @@ def write_predictions(
             more |= {"reviewed": "no", "model": version, "score": round(record["score"], 3)}
             rows[name] = Row(name, details[name], measurement, more)
         (draft / PHOTOS).write_bytes(photos_csv(rows, courses, task.has_masks))
-    for gap in gaps(courses, {name: row.measurement.area_mm2 for name, row in rows.items()}):
+    for gap in gaps(courses, {name: row.measurement.area_mm2 for name, row in rows.items()}, rows):
         warn(gap)
     scales = tally((row.measurement.scale, row.measurement.doubt) for row in rows.values())
     advice = f"{PHOTOS} is in pixels; --scale gives mm."

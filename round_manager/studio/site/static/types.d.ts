@@ -31,6 +31,8 @@ type Standing = {
   aside: string | null;
   obstacle: string | null;
 };
+/** The size of the label on screen, and the scale that gave it. */
+type Measured = { words: string; outline: Point[]; source: string | null; refused: boolean };
 /** A photo that this tab has answered. */
 type Visit = { task: number; project: number; photo: string; proposal: number };
 type Progress = {

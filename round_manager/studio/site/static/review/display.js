@@ -13,6 +13,8 @@ const HINTS = {
     "Accept if the diagnosis is right and each ulcer has one tight box. Drag to box an ulcer; click a box to remove it. This is an annotation aid, not a diagnostic device.",
   paint: "Drag to paint. Press Paint again to go back to clicks and boxes.",
   erase: "Drag to erase. Press Erase again to go back to clicks and boxes.",
+  ruler:
+    "Drag along a ruler, then give that length. Press Scale again to go back to clicks and boxes.",
 };
 
 export const root = make("div", { id: "rounds", className: "rounds-page" });
@@ -25,6 +27,8 @@ export const buttons = [...root.querySelectorAll("button")].filter((button) => b
 export const view = {
   /** @type {"paint" | "erase" | undefined} */
   brush: undefined,
+  /** Whether a drag gives the scale. It lasts from photo to photo. */
+  ruler: false,
   hide: false,
   fill: false,
 };
@@ -65,7 +69,7 @@ export function toggleCloseView(look) {
 
 /** @param {Look} look */
 export function hint(look) {
-  tell(message, HINTS[view.brush ?? (look.masks ? "masks" : "boxes")]);
+  tell(message, HINTS[view.ruler ? "ruler" : (view.brush ?? (look.masks ? "masks" : "boxes"))]);
 }
 
 /** Tint the inside for a moment, since an outline does not show which of its sides has changed. */
@@ -84,6 +88,18 @@ function showWords(look) {
   write("words", words === "wound" ? "" : (words ?? "nothing marked"));
 }
 
+/** @param {Look} look */
+function showScale(look) {
+  look.scale.follow(look.steps.label.results);
+  const { words, outline, source, refused } = look.scale.shown;
+  const path = outline.length ? `M${outline.join(" ")}z` : "";
+  write("scale", path, "d");
+  write("scale-halo", path, "d");
+  write("size", words);
+  write("refuse", source ? "Refuse scale" : "Restore scale");
+  root.toggleAttribute("data-refuse", Boolean(source) || refused);
+}
+
 /**
  * Draw one frame. Returns whether the whole label is to be seen in it.
  * @param {Look} look @param {Point[] | undefined} sketch
@@ -99,13 +115,16 @@ export function show(look, sketch) {
   write("edge", edge, "d");
   write("rivals", look.rivals.map(({ results }) => look.drawingOf(results).edge).join(""), "d");
   const stroke = sketch && `M${sketch[0]}L${sketch.join(" ")}`;
-  write("sketch", (view.brush ? stroke : sketch && framePath(frameAround(sketch))) ?? "", "d");
+  const box = sketch && framePath(frameAround(sketch));
+  write("sketch", (view.brush || view.ruler ? stroke : box) ?? "", "d");
   write("sketch", String(view.brush ? 2 * brushRadius() : 2 / scale), "stroke-width");
   showWords(look);
+  showScale(look);
   const { brush, hide } = view;
   const modes = {
     hide,
     fill: view.fill,
+    ruler: view.ruler,
     paint: brush === "paint",
     erase: brush === "erase",
     close: zoomed(),

@@ -1,6 +1,7 @@
 // One look at one photo: its label, what may be done to it, and the verdict.
 import { ask, call } from "../server.js";
 import { Drawing } from "./drawing.js";
+import { Scale } from "./scale.js";
 import { Steps } from "./steps.js";
 
 /** A little over the ledger's own limit, below which a verdict is void. */
@@ -36,6 +37,7 @@ export class Look {
     this.size = size;
     this.masks = masks;
     this.path = `photos/${task.data.photo}`;
+    this.scale = new Scale(this.path);
     this.earlier = earlierAnswer(task, window.APP_SETTINGS.user.id);
     const results = (this.earlier ?? task.predictions[0])?.result ?? [];
     this.steps = new Steps({ results, gestures: results[0]?.meta?.gestures ?? [] }, failed);

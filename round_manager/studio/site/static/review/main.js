@@ -19,11 +19,12 @@ import { hasMasks, inStream, openTask, placement, ranOut, zoomOut } from "./edit
 import { Look } from "./look.js";
 import { Pointer } from "./pointer.js";
 import { answer, goBack, goOn, needsStanding, placeOf, setAside, wentBack } from "./queue.js";
+import { askLength } from "./scale.js";
 
 /** @type {Record<string, string>} */
 const KEYS = {
   ...{ a: "accept", d: "discard", x: "aside", arrowright: "onward", escape: "cancel" },
-  ...{ n: "clear", k: "keep", o: "rival", z: "close", h: "hide" },
+  ...{ n: "clear", k: "keep", o: "rival", z: "close", h: "hide", s: "ruler", r: "refuse" },
   ...Object.fromEntries(BACK_KEYS.map((key) => [key, "back"])),
 };
 /** @type {Record<string, string>} */
@@ -43,6 +44,8 @@ let fit = 0;
 let blankSince = 0;
 /** The last drag, which stays on screen until it has been answered. @type {Point[] | undefined} */
 let pending;
+/** The reviewer's line, until it has its length. @type {Point[] | undefined} */
+let line;
 
 /** @param {string} reason */
 const refuse = (reason) => tell(message, reason, true);
@@ -85,9 +88,20 @@ function mend(look, action, points = [], radius = 0) {
 }
 
 /** @param {Look} look @param {typeof view.brush} brush */
-function pick(look, brush) {
-  view.brush = view.brush === brush ? undefined : brush;
+function pick(look, brush, ruler = false) {
+  Object.assign(view, { brush: view.brush === brush ? undefined : brush, ruler });
   hint(look);
+}
+
+/** @param {Look} look @param {() => Promise<void>} save */
+const rescale = (look, save) => move(() => save().then(() => hint(look)), "Scale not saved. ");
+
+/** @param {Look} look @param {Point[]} ends */
+async function measure(look, ends) {
+  line = ends;
+  const length = await askLength();
+  if (length) await rescale(look, () => look.scale.draw(ends, length));
+  line = undefined;
 }
 
 /** @type {Record<string, (look: Look) => unknown>} */
@@ -100,7 +114,10 @@ const ACTIONS = {
   },
   back: (look) => inStream() && move(() => goBack(look.task)),
   onward: (look) => (wentBack || !inStream()) && move(() => goOn(look.task)),
-  undo: (look) => change(look, () => look.steps.undo()),
+  undo(look) {
+    if (!view.ruler) change(look, () => look.steps.undo());
+    else if (look.scale.shown.source === "reviewer") ACTIONS.refuse(look);
+  },
   redo: (look) => change(look, () => look.steps.redo()),
   clear: (look) => mend(look, "no wound"),
   keep: (look) => mend(look, "keep last"),
@@ -109,6 +126,8 @@ const ACTIONS = {
   rival: (look) => look.dispute.length > 1 && change(look, () => look.takeRival()),
   paint: (look) => pick(look, "paint"),
   erase: (look) => pick(look, "erase"),
+  ruler: (look) => pick(look, undefined, !view.ruler),
+  refuse: (look) => root.hasAttribute("data-refuse") && rescale(look, () => look.scale.toggle()),
   cancel: (look) => pick(look, undefined),
   close: toggleCloseView,
   hide: () => Object.assign(view, { hide: !view.hide }),
@@ -121,12 +140,13 @@ function act(name) {
   else if (look && !moving && !pointer.path) ACTIONS[name](look);
 }
 
-/** A drag in progress as it is drawn: a brush's whole path, or a box's corners. @param {Point[]} path */
+/** A drag in progress as it is drawn: a brush's whole path, or its two ends. @param {Point[]} path */
 const sketchOf = (path) => (view.brush ? path : [path[0], path[path.length - 1]]);
 
 const pointer = new Pointer(stage, (path, dragged) => {
   if (!look || moving) return;
   const [[x, y], { width, height }] = [path[0], look.size];
+  if (view.ruler) return dragged ? measure(look, sketchOf(path)) : refuse("Drag along the ruler, or press Scale again to mend the outline.");
   if (view.brush) return mend(look, view.brush, path, brushRadius());
   if (dragged) {
     const box = frameAround(sketchOf(path));
@@ -204,7 +224,7 @@ function frame(now) {
     pending = undefined;
     if (!view.fill) flash();
   }
-  const sketch = pointer.path ? sketchOf(pointer.path) : pending;
+  const sketch = pointer.path ? sketchOf(pointer.path) : (line ?? pending);
   try {
     if (show(look, sketch)) look.seen.add(look.steps.label);
     root.toggleAttribute("data-blank", false);
