@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from urllib.parse import quote
 
 import httpx
 from django.http import (
@@ -15,7 +16,7 @@ from django.http import (
 from django.views.static import serve
 from ml.models import MLBackend
 
-from round_manager.studio.marker import BACKEND, OWNER, PAGES
+from round_manager.studio.marker import BACKEND, OWNER, PAGES, REVIEWER
 from round_manager.studio.site.accounts import is_owner
 from round_manager.studio.site.stream import open_project, tasks_done, tasks_left
 
@@ -63,7 +64,11 @@ def _pass_on(request: HttpRequest, path: str, owner: bool) -> HttpResponseBase:
         f"{backend.url.rstrip('/')}{PAGES}/{path}",
         params=request.GET.dict(),
         content=request.body,
-        headers={"Content-Type": request.content_type, OWNER: str(owner)},
+        headers={
+            "Content-Type": request.content_type,
+            OWNER: str(owner),
+            REVIEWER: quote(request.user.email),
+        },
     )
     try:
         login = backend.basic_auth_user, backend.basic_auth_pass
