@@ -88,7 +88,9 @@ class Picture:
     """A photo in Lab colours, at several sizes."""
 
     def __init__(self, pixels: Pixels) -> None:
-        lab = cv2.cvtColor(pixels, cv2.COLOR_RGB2LAB).astype(np.float32) - np.array([0, 128, 128], np.float32)
+        lab = cv2.cvtColor(pixels, cv2.COLOR_RGB2LAB).astype(np.float32) - np.array(
+            [0, 128, 128], np.float32
+        )
         lab[..., 0] *= LIGHTNESS * 100 / 255
         self.size, self._levels = np.array(lab.shape[1::-1]), [lab]
         while min(self._levels[-1].shape[:2]) > 200:

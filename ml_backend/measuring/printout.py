@@ -40,9 +40,7 @@ def marker_page(side: float) -> Figure:
     for number, (row, column) in enumerate(places):
         x, y = LEFT + column * tile, TOP + row * tile
         page.add_patch(Rectangle((x, y), tile, tile, fill=False, color="0.75", linewidth=0.3))
-        cells = (
-            np.argwhere(~pattern(number % IDS))[:, None, ::-1] + SQUARE
-        )
+        cells = np.argwhere(~pattern(number % IDS))[:, None, ::-1] + SQUARE
         ink = Path.make_compound_path_from_polys(cells * side / CELLS + (x + margin, y + margin))
         page.add_patch(PathPatch(ink, color="black", linewidth=0, snap=False))
         page.text(x + tile / 2, y + tile - 0.6, f"{side:g} mm", size=4.5, ha="center", color="0.4")

@@ -83,11 +83,11 @@ class Measurement:
 
     @property
     def length_mm(self) -> float | None:
-        return getattr(self.largest[1], 'length', None)
+        return getattr(self.largest[1], "length", None)
 
     @property
     def width_mm(self) -> float | None:
-        return getattr(self.largest[1], 'width', None)
+        return getattr(self.largest[1], "width", None)
 
 
 def measure(label: Label, size: Size, candidates: Candidates, located: bool = True) -> Measurement:
@@ -96,7 +96,9 @@ def measure(label: Label, size: Size, candidates: Candidates, located: bool = Tr
     scale, doubt = choose_scale(candidates, regions)
     grain = max(size) / max(working_size(size))
     measured = tuple(
-        Measured(each.box, sizes_of(each, PIXELS, grain), sizes_of(each, scale, grain) if scale else None)
+        Measured(
+            each.box, sizes_of(each, PIXELS, grain), sizes_of(each, scale, grain) if scale else None
+        )
         for each in regions
     )
     return Measurement(measured, scale, doubt, located, _distinct(regions))

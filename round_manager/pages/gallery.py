@@ -4,9 +4,9 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
 
+from ml_backend.photos.outlines import ACCEPTED, TURNED_DOWN
 from ml_backend.photos.pictures import encode_jpeg
 from round_manager.report.pictures import draw_label, small_copy
-from ml_backend.photos.outlines import ACCEPTED, TURNED_DOWN
 from round_manager.studio.screen import StudioScreen
 from round_manager.workspace.decisions import reopen
 from round_manager.workspace.folder import Workspace

@@ -35,7 +35,11 @@ class Line(BaseModel):
 
 
 def routes(workspace: Workspace) -> APIRouter:
-    router, ledger, scales = APIRouter(prefix="/photos/{photo}"), workspace.ledger, Scales(workspace)
+    router, ledger, scales = (
+        APIRouter(prefix="/photos/{photo}"),
+        workspace.ledger,
+        Scales(workspace),
+    )
 
     @router.post("/measurement")
     def measured(photo: str, results: Annotated[list[Result], Body(embed=True)]) -> dict[str, Any]:
@@ -57,9 +61,13 @@ def routes(workspace: Workspace) -> APIRouter:
 
     @router.put("/line")
     def draw_line(photo: str, line: Line, reviewer: Reviewer) -> None:
-        row, length, ends = photo_with_id(ledger, photo), read_length(line.length), np.array(line.ends)
+        row, length, ends = (
+            photo_with_id(ledger, photo),
+            read_length(line.length),
+            np.array(line.ends),
+        )
         if (ends < -1).any() or (ends > np.add(working_size(row.size), 1)).any():
-            raise UserError("The line runs off the photo. Drag from one mark of the ruler to another.")
+            raise UserError("The line runs off the photo. Drag between two marks of the ruler.")
         if math.dist(*line.ends) < SHORTEST_LINE:
             raise UserError("That line is too short to give a scale. Drag along more of the ruler.")
         start, end = as_outline(ends * _zoom(row))

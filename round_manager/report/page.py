@@ -8,18 +8,18 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ml_backend.errors import UserError
 from ml_backend.files import make_parent, scratch_folder, write_atomically
+from ml_backend.measuring.units import three_figures
+from ml_backend.photos.outlines import ACCEPTED, SCALE, TURNED_DOWN
 from round_manager.report import pictures
 from round_manager.report.effort import efforts
 from round_manager.report.healing import Healing
-from ml_backend.photos.outlines import ACCEPTED, TURNED_DOWN, SCALE
-from ml_backend.measuring.units import three_figures
 from round_manager.report.progress import first_diagnoses, progress_chart, training_curves
 from round_manager.status.summary import status
 from round_manager.workspace.drafts import drafting
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.history import State, finished_labels
-from round_manager.workspace.scales import Scales
 from round_manager.workspace.records import SIMULATED, now
+from round_manager.workspace.scales import Scales
 
 REPORT = "report.html"
 """The default file, in the workspace."""

@@ -4,18 +4,15 @@ import base64
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
-from label_config.labels import regions_of, resize_label
-from label_config.shapes import draw_regions, size_of
+from ml_backend.measuring.sizes import Measurement
+from ml_backend.photos.outlines import ACCEPTED, TURNED_DOWN, Colour, outline_label, outline_scale
 from ml_backend.photos.pictures import Pixels, encode_jpeg, read_photo, resize
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.history import History, Look, State
 from round_manager.workspace.photo_files import DamagedPhoto
 from round_manager.workspace.records import LabelRow, PhotoRow
-from ml_backend.measuring.sizes import Measurement
-from ml_backend.photos.outlines import ACCEPTED, TURNED_DOWN, Colour, outline_label, outline_scale
 
 MOST = 12
 """In each gallery."""
@@ -88,9 +85,7 @@ def small_copy(workspace: Workspace, photo: str, side: int = SIDE) -> Pixels:
     return resize(pixels, (max(1, round(width * zoom)), max(1, round(height * zoom))))
 
 
-def draw_label(
-    workspace: Workspace, pixels: Pixels, row: LabelRow, colour: Colour
-) -> str:
+def draw_label(workspace: Workspace, pixels: Pixels, row: LabelRow, colour: Colour) -> str:
     """Outline a label's regions. Returns what the outlines do not show, in brackets."""
     label = workspace.ledger.label(row)
     outline_label(pixels, label, colour)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ml_backend.measuring.sizes import Measurement, Sizes
+from ml_backend.measuring.sizes import Measurement
 from round_manager.results.courses import Course
 from round_manager.sheets.details import Details
 from round_manager.sheets.writer import encode_csv

@@ -3,17 +3,23 @@ import { complain, find, make, part, tell } from "../dom.js";
 import { ask, send } from "../server.js";
 
 const [format, judge] = [find("format", HTMLSelectElement), find("judge", HTMLSelectElement)];
+const sheet = find("sheet", HTMLInputElement);
 
-/** @param {string} id @param {() => Promise<string>} job Gives what to say afterwards. */
+/** @param {() => Promise<string>} job Gives what to say afterwards. */
+function report(job) {
+  tell(part("outcome"), "Working…");
+  return job().then(
+    (outcome) => tell(part("outcome"), outcome),
+    (error) => complain(part("outcome"), error),
+  );
+}
+
+/** @param {string} id @param {() => Promise<string>} job */
 function button(id, job) {
   const pressed = find(id, HTMLButtonElement);
   pressed.onclick = async () => {
     pressed.disabled = true;
-    tell(part("outcome"), "Working…");
-    await job().then(
-      (outcome) => tell(part("outcome"), outcome),
-      (error) => complain(part("outcome"), error),
-    );
+    await report(job);
     pressed.disabled = false;
   };
 }
@@ -34,6 +40,15 @@ button("export", () => {
   return download(`export?${query}`, `wound-rounds-${format.value}.zip`);
 });
 button("report", () => download("report", "wound-rounds-report.html"));
+button("blank-sheet", () => download("sheet", "wound-rounds-sheet.csv"));
+button("markers", () => download("markers", "wound-rounds-markers.pdf"));
+button("use-scale", () => ask("PUT", "scale", { scale: find("scale", HTMLInputElement).value }));
+part("choose-sheet").onclick = () => sheet.click();
+sheet.onchange = async () => {
+  const [file] = sheet.files ?? [];
+  if (file) await report(() => ask("PUT", "sheet", file));
+  sheet.value = "";
+};
 button("invite", async () => `Send them this link to sign up: ${await ask("GET", "invitation")}`);
 button("settle", async () => {
   const count = await ask("PUT", "judge", { reviewer: judge.value });

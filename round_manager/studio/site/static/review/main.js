@@ -146,7 +146,10 @@ const sketchOf = (path) => (view.brush ? path : [path[0], path[path.length - 1]]
 const pointer = new Pointer(stage, (path, dragged) => {
   if (!look || moving) return;
   const [[x, y], { width, height }] = [path[0], look.size];
-  if (view.ruler) return dragged ? measure(look, sketchOf(path)) : refuse("Drag along the ruler, or press Scale again to mend the outline.");
+  if (view.ruler)
+    return dragged
+      ? measure(look, sketchOf(path))
+      : refuse("Drag along the ruler, or press Scale again to mend the outline.");
   if (view.brush) return mend(look, view.brush, path, brushRadius());
   if (dragged) {
     const box = frameAround(sketchOf(path));
