@@ -1,6 +1,6 @@
 """Sort photos into wounds and put them in time order. Closure is worked out here alone."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -81,9 +81,21 @@ def gaps(courses: Sequence[Course], areas: Areas, photos: Collection[str]) -> It
     measured = [course for course in courses if course.curve(areas)]
     if unscaled := sum(area is None for area in areas.values()) if measured else 0:
         yield f"Photos with no area, for want of a scale or a box: {unscaled} of {len(areas)}."
-    if lacking := [course.title for course in measured if not course.closures(areas)]:
-        cause = "their first photo is unfinished, has no scale or shows no wound"
-        yield f"Wounds with no closure, as {cause}: {some_of([f'({x})' for x in lacking])}."
+    uses = Counter(course.title.casefold() for course in courses)
+    start = min((course.first_day for course in measured), default=0)
+    for words, wounds in {
+        "with no closure, as their first photo is unfinished, has no scale or shows no wound": [
+            course for course in measured if not course.closures(areas)
+        ],
+        f"whose closure counts from a later day than {start:g}": [
+            course for course in measured if course.first_day > start
+        ],
+        "that are in several groups, and count as another wound in each": [
+            course for course in courses if uses[course.title.casefold()] > 1
+        ],
+    }.items():
+        if titles := list(dict.fromkeys(f"({course.title})" for course in wounds)):
+            yield f"Wounds {words}: {some_of(titles)}."
     placed = {photo for course in courses for photo in course.days}
     if placed and (outside := len(set(photos) - placed)):
         yield f"Photos on no curve, for want of a patient, or a day or date: {outside}."

@@ -163,4 +163,6 @@ def _describe(ledger: Ledger, row: PhotoRow, name: str, told: Description, warn:
         old = ledger.details(row.id).get(row.id, Details())
         if old.patient and new.patient not in (None, old.patient):
             warn(f"{row.name} was of patient {old.patient}, and is now of {new.patient}.")
+        elif name != row.name and old.given and old.updated(new).given != old.given:
+            warn(f"{name} is the same photo as {row.name}, which now has its details.")
         ledger.set_details(row.id, old.updated(new))

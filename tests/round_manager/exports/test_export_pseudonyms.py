@@ -15,7 +15,7 @@ from round_manager.workspace.pseudonyms import KEY, refresh_key
 SHEET = {
     "Smith/Rexford.jpg": Details("Rossi-4471", "Left hock", "dog", "2027-01-02"),
     "Smith/Sunday.heic": Details("ROSSI-4471", "left hock", "dog", "2027-01-09"),
-    "Tiddles.jpg": Details("Bianchi-9", "left hock", "cat"),
+    "Tiddles.jpg": Details("Bianchi-9", "left hock", "cat", other={"Owner": "Verdi"}),
 }
 
 
@@ -35,6 +35,7 @@ def test_no_name_reaches_the_export(form, named, tmp_path):
     files = [path for path in out.rglob("*") if path.is_file()]
     everything = b"".join(bytes(path.relative_to(out)) + path.read_bytes() for path in files)
     words = ["smith", "rexford", "sunday", "tiddles", "backup", "twice", "rossi", "bianchi", "hock"]
+    words += ["owner", "verdi"]
     words += [str(tmp_path).lower(), *(photo[:8] for photo in named.ledger.paths().values())]
     assert [word for word in words if word.encode() in everything.lower()] == []
 

@@ -36,11 +36,14 @@ def test_the_page_reads_in_a_browser_and_asks_for_nothing(browser, tmp_path):
         page.goto(address)
         assert [url for url in requests if not url.startswith("data:")] == [address]
         assert page.locator("b, script").count() == 0
-        assert page.evaluate("[...document.images].map(i => i.naturalWidth)") == [480] * 4
+        assert (
+            page.evaluate("[...document.images].map(i => i.naturalWidth)") == [240] * 2 + [480] * 4
+        )
         assert page.locator("#accepted figcaption").all_inner_texts() == [TAG, "=1+1.jpg"]
         assert page.locator("#hardest figcaption").all_inner_texts() == ["c.jpg", "=1+1.jpg"]
-        assert page.inner_text("#healing figcaption") == "<b>Rex</b>, =1+1 (cm²)"
-        assert page.locator("#training polyline").count() == 1
+        assert page.inner_text("#healing h4") == "<b>Rex</b>, =1+1"
+        assert page.locator("section").first.get_attribute("id") == "healing"
+        assert page.locator("#training svg").count() == 1
         tables = [text.split("\t")[:7] for text in page.locator("#rounds tr").all_inner_texts()]
         assert tables[1:] == [
             ["0", "0", "0", "1 (25%)", "not scored", "not scored", "0"],
@@ -51,6 +54,29 @@ def test_the_page_reads_in_a_browser_and_asks_for_nothing(browser, tmp_path):
     assert "75% of the 4 proposals" in text and "kappa is 0.50" in text
     assert "scores on accepted masks are optimistic" in text
     assert "imulated" not in text and "diagnostic" not in text
+
+
+@pytest.mark.parametrize("task", ["wound", "dfu"])
+def test_the_page_fits_a_phone_and_a_sheet_of_a4(browser, task, tmp_path):
+    study = Study(tmp_path, names := [f"{'long' * 20}{n}.jpg" for n in range(4)], task=task)
+    for n, name in enumerate(names):
+        mask = square(60 - 12 * n)
+        study.review(name, Finding.of_mask(mask) if task == "dfu" else mask, {"a" * 40: True})
+        study.describe(
+            name, Details(name[:-5] + "pq"[n % 2], None, None, None, 10, n // 2 * 28, "$g" * 30)
+        )
+    confusion = {"true_ulcer": 4, "false_healthy": 3, "false_ulcer": 2, "true_healthy": 1}
+    study.retrain({"f1": 0.5, "iou": None, "confusion": confusion})
+    heights = "all => all.map(each => each.getBoundingClientRect().height)"
+    with browser.new_page(viewport={"width": 390, "height": 800}) as page:
+        page.goto(write_report(study.workspace).as_uri())
+        assert page.evaluate("document.documentElement.scrollWidth") == 390
+        assert min(page.eval_on_selector_all("svg text:not([transform*='-90'])", heights)) >= 12
+        assert max(page.eval_on_selector_all("tr", heights)) < 130
+        assert page.locator("#healing svg").count() == 4 and page.locator("#four-weeks").count()
+        page.emulate_media(media="print")
+        page.set_viewport_size({"width": 688, "height": 1000})  # A4 less its margins.
+        assert page.evaluate("document.documentElement.scrollWidth") == 688
 
 
 def test_ulcers_get_confusion_matrices_and_undefined_figures(tmp_path):

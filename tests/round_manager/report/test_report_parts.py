@@ -4,16 +4,13 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from PIL import Image
 from reporting import SIZE, Study, square
 
 from label_config.labels import Finding
 from label_config.shapes import Box
 from round_manager.report import pictures
-from round_manager.report.charts import line_chart
-from round_manager.report.healing import courses
+from round_manager.report.healing import Healing
 from round_manager.report.progress import MOST_POINTS, training_curves
 from round_manager.sheets.details import Details
 from round_manager.status.summary import status
@@ -21,20 +18,14 @@ from round_manager.workspace.decisions import exclude
 from round_manager.workspace.lookup import find_photo
 
 
-@given(st.lists(st.tuples(st.integers(0, 10**6), st.just(0) | st.floats(1e-4, 1e8)), min_size=1))
-def test_points_stay_on_the_chart(points):
-    chart = line_chart("", points, {})
-    assert all(chart.left < x < chart.width and 0 < y <= chart.bottom for x, y in chart.points)
-    assert 2 <= len(chart.up) <= 6
-
-
 def test_curves_are_short_and_skip_what_is_not_a_number(tmp_path):
     study = Study(tmp_path, [])
     study.retrain({}, [math.nan, *np.linspace(1, 0.1, 999).tolist()])
     study.retrain({}, [])
     [curve] = training_curves(study.workspace, status(study.workspace).rounds)
-    assert len(curve.points) == MOST_POINTS and curve.across[-1][1] == "step 1000"
-    assert sorted(curve.points, key=lambda point: point[1]) == curve.points
+    points = curve.lines[0].points
+    assert len(points) == MOST_POINTS and 990 < points[-1][0] <= 1000
+    assert sorted(points, key=lambda point: -point[1]) == points
 
 
 def test_galleries_are_bounded_and_the_hardest_comes_first(tmp_path):
@@ -66,10 +57,23 @@ def test_each_wound_has_its_own_course_in_one_unit(tmp_path):
     for name, (side, details) in sheet.items():
         study.review(name, square(side), {"ann": True})
         study.describe(name, details)
-    rex, tib = courses(study.workspace, study.histories())
-    assert [(v.pixels, v.cm2) for v in rex.visits] == [(3600, 9), (900, None), (400, 4), (0, None)]
-    assert len(rex.chart.points) == 3 and rex.chart.points[-1][1] == rex.chart.bottom
-    assert (tib.chart.title, len(tib.visits)) == ("Tib, hock (pixels)", 1)
+    healing = Healing(study.workspace, study.histories())
+    rex, tib = map(healing.visits, healing.courses)
+    assert [visit.size for visit in rex] == ["9.00 cm²", "900 px", "4.00 cm²", "no wound"]
+    closure, area, pixels = healing.charts("Area")
+    assert np.allclose(closure.lines[0].points, [(0, 0), (31, 500 / 9), (59, 100)])
+    assert area.lines[0].points == [(0, 9), (31, 4), (59, 0)] and "cm²" in area.title
+    assert (pixels.lines[0].points, pixels.legend[0].name, len(tib)) == ([(0, 100)], "Tib, hock", 1)
+    assert [found for _, found in healing.four_weeks] == [(31, pytest.approx(500 / 9)), None]
+
+
+def test_a_tiny_wound_shows_and_photos_with_no_patient_make_no_curve(tmp_path):
+    study = Study(tmp_path, ["a.jpg", "b.jpg", "c.jpg"])
+    for day, (name, patient) in enumerate({"a.jpg": "P", "b.jpg": None, "c.jpg": None}.items()):
+        study.review(name, square(7), {"ann": True})
+        study.describe(name, Details(patient, "heel", pixels_per_cm=142.9, day=day))
+    page = study.page()
+    assert page.count("<article>") == 1 and "0.240 mm²" in page and "day or date: 2." in page
 
 
 def test_an_ulcer_without_a_box_is_not_plotted_as_healed(tmp_path):
@@ -77,5 +81,5 @@ def test_an_ulcer_without_a_box_is_not_plotted_as_healed(tmp_path):
     for name, boxes in (("boxed.jpg", (Box(0, 0, 10, 20),)), ("unboxed.jpg", ())):
         study.review(name, Finding(SIZE, True, boxes), {"ann": True})
         study.describe(name, Details("P1", date="2027-01-01"))
-    [course] = courses(study.workspace, study.histories())
-    assert [visit.pixels for visit in course.visits] == [200]
+    [chart] = Healing(study.workspace, study.histories()).charts("Box area")
+    assert chart.lines[0].points == [(0, 200)]

@@ -8,6 +8,7 @@ from ml_backend.errors import UserError
 from round_manager.sheets.details import Details
 from round_manager.sheets.reader import read_sheet
 from round_manager.sheets.tables import MAX_BYTES, MAX_CELLS, MAX_UNPACKED_BYTES
+from round_manager.sheets.writer import encode_sheet
 
 NAMES = ["a/1.jpg", "paw é.jpg"]
 HEADER = ["photo", "patient", "wound", "species", "date", "px per cm"]
@@ -195,6 +196,38 @@ def test_what_is_left_out_is_named(read, warned):
         "a/1.jpg, b/1.jpg.",
         "3.jpg.",
     ]
+
+
+@pytest.mark.parametrize(
+    ("cell", "day"), [("0", 0), ("D3", 3), ("day 14", 14), ("0,5", 0.5), ("-1", -1)]
+)
+def test_a_day_may_stand_for_a_date(column, cell, day):
+    assert column("Day", cell) == [Details(day=day)]
+
+
+def test_a_day_that_is_no_number_is_refused_unless_none_is(column, read):
+    with pytest.raises(UserError, match=r"row 3.*not a number of days"):
+        column("day", "3", "week 2")
+    assert column("day", "Monday") == [Details(other={"day": "Monday"})]
+    assert read("photo,month,day\na/1.jpg,3,14\n")["a/1.jpg"].day is None
+
+
+def test_other_columns_are_kept_and_never_refuse_a_sheet(read):
+    rows = "photo,cohort,Weight (g),note\na/1.jpg,aged,31.0,#REF!\na/1.jpg,,31.0,wet\n"
+    other = {"Weight (g)": "31", "note": "#REF! | wet"}
+    assert read(rows) == {"a/1.jpg": Details(group="aged", other=other)}
+
+
+def test_a_sheet_to_fill_in_reads_back_as_it_was(read):
+    full = Details("-7", "=1+1", "dog", "2027-01-31", 42.5, -1, "@home", {"+x": "-3.5", "y": "-a"})
+    photos = {"=1.jpg": full, "paw é.jpg": Details()}
+    assert read(content := encode_sheet(photos), photos) == photos
+    assert b",=" not in content and b",+" not in content and b",-a" not in content
+
+
+def test_without_their_folder_photos_take_no_row_of_another(path):
+    path.write_text("photo,patient\nC:/ward/bob/1.jpg,Bob\nC:/ward/ann/2.jpg,Ann\n")
+    assert read_sheet(path, dict.fromkeys(["1.jpg", "ann/2.jpg"]), print).keys() == {"ann/2.jpg"}
 
 
 def test_rows_of_one_photo_add_up_but_may_not_disagree(read):

@@ -16,10 +16,16 @@ from kills import command
 from label_config.results import write_no_wound
 from person import Person, stroke
 from round_manager.samples import write_samples
+from round_manager.sheets.details import Details
+from round_manager.workspace.creation import create_workspace
 from round_manager.workspace.folder import Workspace
+from round_manager.workspace.schema import FORMAT
 from running import Up, copy_database, refusal, released_code
 
 SIZE = (800, 600)
+TO_FORMAT_2 = """DROP TABLE scales; DROP TABLE scalings; ALTER TABLE details DROP COLUMN day;
+ALTER TABLE details DROP COLUMN "group"; ALTER TABLE details DROP COLUMN other;
+PRAGMA user_version = 2"""
 
 
 @pytest.fixture(scope="module")
@@ -85,9 +91,26 @@ def test_a_migration_that_is_killed_loses_nothing(released, tmp_path, step):
     for point in range(1, points + 1, step):
         root = shutil.copytree(original, tmp_path / "killed")
         assert command("status", "-w", root, killed_at=point)[0] == -signal.SIGKILL
-        assert dump(root)[0] == 2 or dump(root) == old
+        assert dump(root)[0] == FORMAT or dump(root) == old
         assert facts(root) == facts(whole)
         shutil.rmtree(root)
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_details_come_through_and_the_tables_are_as_new_ones(released, tmp_path, version):
+    make(released, root := tmp_path / "w", 5)
+    before = facts(root) if version == 2 else None
+    with closing(sqlite3.connect(root / "ledger.sqlite3")) as old:
+        old.executescript(TO_FORMAT_2 if version == 2 else "")
+        (photo,) = old.execute("SELECT id FROM photos").fetchone()
+        with old:
+            old.execute(
+                "REPLACE INTO details VALUES (?, 'P', 'L', 'dog', '2027-01-31', 42.5)", [photo]
+            )
+    ledger, new = Workspace(root).ledger, create_workspace(tmp_path / "new").ledger
+    assert ledger.details()[photo] == Details("P", "L", "dog", "2027-01-31", 42.5)
+    tables = "SELECT sql FROM sqlite_master ORDER BY name"
+    assert ledger.column(tables) == new.column(tables) and before in (None, facts(root))
 
 
 def exported(up, out):
