@@ -68,7 +68,7 @@ def as_mask(label: Label) -> Mask:
 def regions_of(label: Label) -> list[Region]:
     """A finding's boxes, or every 8-connected part of a mask, largest first."""
     if isinstance(label, Finding):
-        return sorted((Region(box, box.area) for box in label.boxes), key=lambda each: -each.area)
+        return [Region(box, box.area) for box in label.boxes]
     return find_regions(label)
 
 

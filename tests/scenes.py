@@ -48,7 +48,13 @@ def draw_scene(seed, beside=None, size=(4000, 3000), tilt=None, radius=None, fie
     waves = sum(rng.uniform(0, 0.2 / n) * np.cos(n * ANGLES + rng.uniform(0, 6)) for n in (2, 3, 5))
     wound = CIRCLE * radius * (1 + waves)[:, None]
     mask = _filled(cv2.perspectiveTransform(wound[None], camera)[0], size)
-    pixels[mask] = 158, 40, 42
+    flesh = sum(
+        cv2.resize(rng.normal(0, 0.11, (n * 3, n * 4)).astype(np.float32), size)[mask]
+        for n in (6, 30, 70)
+    )
+    pixels[mask] = np.outer(1 + flesh, (158, 40, 42)).clip(0, 255) + np.outer(
+        flesh > 0.25, (0, 90, 50)
+    )
     place = CIRCLE[rng.integers(len(CIRCLE))] * (radius + rng.uniform(20, 28))
     if beside:
         _lay(pixels, _thing(rng, beside), camera, place * (beside != "splint"), rng.uniform(0, 360))

@@ -92,7 +92,7 @@ class Measurement:
 
 def measure(label: Label, size: Size, candidates: Candidates, located: bool = True) -> Measurement:
     """Measure a label at the original's `size`, by the candidate that suits its regions."""
-    regions = regions_of(resize_label(label, size))
+    regions = sorted(regions_of(resize_label(label, size)), key=lambda each: -each.area)
     scale, doubt = choose_scale(candidates, regions)
     grain = max(size) / max(working_size(size))
     measured = tuple(

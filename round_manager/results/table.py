@@ -68,7 +68,7 @@ def size_cells(name: str, px: float | None, mm: float | None) -> Cells:
     """One measure in each unit."""
     power, squared = (2, "2") if name.endswith("area") else (1, "")
     return {
-        f"{name}_px": px and round(px, 2),
+        f"{name}_px": px and _plain(round(px, 2)),
         f"{name}_cm{squared}": mm and round(mm / 10**power, 4 + power),
         f"{name}_mm{squared}": mm and round(mm, 4),
     }
@@ -78,3 +78,7 @@ def scale_cells(measurement: Measurement) -> Cells:
     scale = measurement.scale
     made = (scale.source.value, scale.length, scale.by) if scale else (None, None, None)
     return dict(zip(SCALE, (measurement.pixels_per_cm, *made, measurement.doubt), strict=True))
+
+
+def _plain(number: float) -> float:
+    return int(number) if number == int(number) else number

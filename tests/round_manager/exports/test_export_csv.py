@@ -35,7 +35,7 @@ def test_formulas_stay_text(wounds, tmp_path):
 def test_a_box_gives_only_its_own_size(ulcers, tmp_path):
     rows = table(ulcers, tmp_path)
     assert [(row["box_width_px"], row["box_width_cm"]) for row in rows[:2]] == [
-        ("60.0", "6.0"),
+        ("60", "6.0"),
         ("30.5", "3.05"),
     ]
     assert {row[name] for row in rows for name in ("area_px", "area_cm2", "length_px")} == {""}

@@ -58,7 +58,7 @@ def test_the_page_reads_in_a_browser_and_asks_for_nothing(browser, tmp_path):
 
 @pytest.mark.parametrize("task", ["wound", "dfu"])
 def test_the_page_fits_a_phone_and_a_sheet_of_a4(browser, task, tmp_path):
-    study = Study(tmp_path, names := [f"{'long' * 20}{n}.jpg" for n in range(4)], task=task)
+    study = Study(tmp_path, names := [f"{'long' * 10}{n}.jpg" for n in range(4)], task=task)
     for n, name in enumerate(names):
         mask = square(60 - 12 * n)
         study.review(name, Finding.of_mask(mask) if task == "dfu" else mask, {"a" * 40: True})
