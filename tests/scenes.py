@@ -9,9 +9,10 @@ from matplotlib.path import Path
 from matplotlib.transforms import Affine2D
 
 from label_config.shapes import Mask, resize_mask
-from ml_backend.photos.pictures import encode_jpeg, working_size
-from round_manager.samples import SKINS
+from ml_backend.photos.pictures import encode_jpeg, resize, working_size
+from round_manager.samples import SKINS, draw_sample
 
+MARKERS = cv2.aruco.getPredefinedDictionary(cv2.aruco.DICT_4X4_50)
 FINE = 40
 """The pixels in a mm of what is laid on the skin."""
 ANGLES = np.linspace(0, 2 * np.pi, 360, endpoint=False)
@@ -68,6 +69,21 @@ def draw_scene(seed, beside=None, size=(4000, 3000), tilt=None, radius=None, fie
     return Scene(jpeg, resize_mask(mask, working_size(size)), area, size)
 
 
+def marked_sample(seed, zoom=1):
+    """A sample that the starter outlines, with a 20 mm marker. It has `zoom` times 60 px/cm."""
+    pixels, mask = draw_sample(seed)
+    pixels[400:560, 100:260] = np.pad(
+        cv2.aruco.generateImageMarker(MARKERS, seed, 120), 20, constant_values=255
+    )[..., None]
+    size = round(800 * zoom), round(600 * zoom)
+    return Scene(
+        encode_jpeg(resize(pixels, size)),
+        resize_mask(mask, working_size(size)),
+        mask.sum() / 36,
+        size,
+    )
+
+
 def _filled(outline, size):
     """The pixels that lie mostly inside an outline."""
     canvas = RendererAgg(*size, 72)
@@ -94,8 +110,7 @@ def _thing(rng, kind):
     elif kind == "coin":
         thing[:], thing[..., 3] = (150, 160, 175, 0), 255 * (out < 12)
     else:
-        markers = cv2.aruco.getPredefinedDictionary(cv2.aruco.DICT_4X4_50)
-        ink = cv2.aruco.generateImageMarker(markers, int(rng.integers(50)), 20 * FINE)
+        ink = cv2.aruco.generateImageMarker(MARKERS, int(rng.integers(50)), 20 * FINE)
         if kind == "chequers":
             ink = np.kron(np.indices((5, 5)).sum(0) % 2, np.full((4 * FINE,) * 2, 255))
         thing[..., :3] = 30 + 0.8 * np.pad(ink, 5 * FINE, constant_values=255)[..., None]

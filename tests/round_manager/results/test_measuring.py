@@ -18,7 +18,7 @@ from round_manager.workspace.folder import Workspace
 from round_manager.workspace.lookup import find_photo
 from round_manager.workspace.removal import erase_files, remove_patient
 from round_manager.workspace.scales import Scales, Scaling
-from scenes import draw_scene
+from scenes import draw_scene, marked_sample
 
 PATTERN, MARKER = "{patient}/Day {day}", "marker:20mm"
 SCENES = {"Rexford/Day 0": ("marker", 18), "Rexford/Day 7": ("marker", 9), "Tib/Day 0": (None, 15)}
@@ -118,15 +118,18 @@ def test_a_removed_patients_scales_and_columns_go_too(added, tmp_path):
             erase_files(added)
 
 
-def test_predict_and_the_api_measure_alike(study, added, tmp_path):
+def test_predict_and_the_api_measure_alike(added, tmp_path):
+    name, sample = "Rex/Day 7", marked_sample(0)
+    photo = sample.save(tmp_path / f"photos/{name}.jpg")
     options = "--scale", MARKER, "--pattern", PATTERN, "--outlines", "--model", "starter"
-    run("predict", study[0] / "photos", "--out", out := tmp_path / "out", *options)
-    rows, name = read(out / "photos.csv"), "Rexford/Day 0"
-    assert {row["reviewed"] for row in rows} == {"no"} and rows[1]["days_since_first"] == "7"
-    found = load_model(added.root).predict(study[0] / f"photos/{name}.jpg", scale=MARKER)
-    assert np.array_equal(found.mask, read_mask(out / f"masks/{name}.png")) and found.mask.any()
-    assert round(found.measurement.area_mm2, 4) == float(rows[0]["area_mm2"])
-    assert found.outlined().size == (1200, 900) and (out / f"outlines/{name}.jpg").is_file()
+    run("predict", tmp_path / "photos", "--out", out := tmp_path / "out", *options)
+    [row] = read(out / "photos.csv")
+    assert (row["reviewed"], row["day"], row["scale_source"]) == ("no", "7", "marker")
+    assert float(row["area_mm2"]) == pytest.approx(sample.area, rel=0.2)
+    found = load_model(added.root).predict(photo, scale=MARKER)
+    assert np.array_equal(found.mask, read_mask(out / f"masks/{name}.png"))
+    assert round(found.measurement.area_mm2, 4) == float(row["area_mm2"])
+    assert found.outlined().size == (800, 600) and (out / f"outlines/{name}.jpg").is_file()
 
 
 @pytest.mark.parametrize(

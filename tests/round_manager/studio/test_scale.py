@@ -5,7 +5,7 @@ import csv
 import numpy as np
 import pytest
 
-from scenes import draw_scene
+from scenes import marked_sample
 
 MARKER = "marker:20mm"
 
@@ -20,8 +20,7 @@ def test_a_scale_is_shown_refused_and_drawn_and_never_touches_the_label(
     start_up, open_page, tmp_path
 ):
     for day in (0, 7):
-        scene = draw_scene(day, "marker", (2560, 1920), radius=18, field=160)
-        scene.save(tmp_path / f"photos/Rex {day}.jpg")
+        marked_sample(day, zoom=3.2).save(tmp_path / f"photos/Rex {day}.jpg")
     up = start_up(tmp_path / "photos", "--scale", MARKER, "--pattern", "{patient} {day}")
     page = open_page(up)
     first = page.wait_for_photo()["name"]
