@@ -53,9 +53,10 @@ def read_length(text: str) -> float:
     return length
 
 
-def three_figures(value: float) -> str:
-    """A number to three significant figures or to the unit, whichever is finer."""
-    decimals = max(0, 2 - math.floor(math.log10(abs(value)))) if value else 0
+def three_figures(value: float, like: float | None = None) -> str:
+    """A number to three figures or to the unit, whichever is finer, or to the decimals of `like`."""
+    size = abs(like or value)
+    decimals = max(0, 2 - math.floor(math.log10(size))) if size else 0
     return f"{value:,.{decimals}f}"
 
 

@@ -12,6 +12,7 @@ from round_manager.workspace.decisions import reopen
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.history import History, State
 from round_manager.workspace.lookup import photo_with_id
+from round_manager.workspace.scales import Scales
 
 PAGE = 48
 
@@ -58,6 +59,8 @@ def routes(workspace: Workspace, screen: StudioScreen) -> APIRouter:
 def _card(workspace: Workspace, history: History) -> dict[str, Any]:
     label, preparing = history.latest_label, history.is_due(workspace.ledger.current_round().number)
     words = label and workspace.task.words(workspace.ledger.label(label))
+    if not words and Scales(workspace).is_missing(history.photo.id):
+        words = "no scale"
     if history.exclusion is not None:
         standing = f"Set aside: {history.exclusion}"
     elif history.finish:

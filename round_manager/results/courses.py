@@ -80,7 +80,7 @@ def gaps(courses: Sequence[Course], areas: Areas, photos: Collection[str]) -> It
     """What a reader of the closures of these photos must know is missing from them."""
     measured = [course for course in courses if course.curve(areas)]
     if unscaled := sum(area is None for area in areas.values()) if measured else 0:
-        yield f"Photos with no area, for want of a scale or a box: {unscaled} of {len(areas)}."
+        yield f"Photos whose wound could not be measured in mm: {unscaled} of {len(areas)}."
     uses = Counter(course.title.casefold() for course in courses)
     start = min((course.first_day for course in measured), default=0)
     for words, wounds in {

@@ -55,9 +55,16 @@ class Scales:
 
     def summary(self, photos: Iterable[str], track: Track = silently) -> str:
         """How many of the photos have a scale and why others have none, if any was expected."""
+        if not self.workspace.ledger.value("SELECT 1 FROM scales"):
+            return ""
         self.search(photos := set(photos), track)
         each = [self.candidates(photo) for photo in photos]
         return tally((one.scales[0] if one.scales else None, one.doubt) for one in each)
+
+    def is_missing(self, photo: str) -> bool:
+        """Whether a photo was searched and has no scale. This starts no search."""
+        query = "SELECT 1 FROM scales WHERE photo = ? AND found NOTNULL"
+        return bool(self.workspace.ledger.value(query, photo) and self.candidates(photo).doubt)
 
     def found(self, photo: str) -> Candidates:
         """What the photo's reference gives. It is looked for once."""
