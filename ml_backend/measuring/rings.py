@@ -11,7 +11,7 @@ from ml_backend.measuring.ellipses import Edge, Ellipse, Picture
 from ml_backend.measuring.scales import Candidates, Points, Scale, Source, as_outline
 from ml_backend.photos.pictures import Pixels
 
-MOST_SEEDS = 24
+MOST_SEEDS, MOST_RINGS = 24, 8
 LEAST_CONTRAST = 5.5
 """In Lab units. Wounds' own edges are mostly fainter."""
 LEAST_SUPPORT, LEAST_JOINT_SUPPORT = 0.5, 1.25
@@ -53,6 +53,8 @@ def find_rings(pixels: Pixels, size: Size, diameter: float) -> Candidates:
     distinct = _distinct(rings)
     if not (whole := [ring for ring in distinct if _is_whole(picture, ring)]):
         return Candidates(doubt="the ring is not seen whole" if rings else "no ring was found")
+    if len(whole) > MOST_RINGS:
+        return Candidates(doubt="the photo has a pattern of circles")
     if any(_is_rival(other, ring) for ring in whole for other in rings):
         return Candidates(doubt="the ring's edge is not clear")
     zoom = np.divide(size, picture.size)

@@ -11,6 +11,7 @@ from label_config.shapes import size_of
 from ml_backend.measuring.markers import find_markers
 from ml_backend.measuring.printout import marker_page, marker_pdf
 from ml_backend.measuring.references import Reference
+from ml_backend.measuring.rings import find_rings
 from ml_backend.measuring.scales import Candidates
 from ml_backend.measuring.sizes import measure
 from scenes import draw_scene
@@ -77,6 +78,14 @@ def test_a_coin_is_not_used_where_perspective_would_mislead(measured):
     areas = [(measured("ring:24mm", each).area_mm2, each.area) for each in scenes]
     assert all(ours is None or abs(ours / true - 1) < 0.12 for ours, true in areas)
     assert any(ours is None for ours, _ in areas)
+
+
+def test_dots_on_a_cloth_and_slivers_of_photos_give_no_scale():
+    rows, columns = np.indices((300, 400)) % 70 - 35
+    dots = np.where(np.hypot(rows, columns)[..., None] < 24, (20, 20, 90), 200).astype(np.uint8)
+    assert "pattern" in find_rings(dots, size_of(dots), 16).doubt
+    for sliver in (dots[:1, :1].copy(), dots[:2].copy()):
+        assert find_rings(sliver, size_of(sliver), 16).doubt and find_markers(sliver, 20).doubt
 
 
 def test_markers_of_two_sizes_give_no_scale():
