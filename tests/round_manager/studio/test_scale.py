@@ -16,6 +16,25 @@ def rows_of(up, out):
         return {row["name"]: row for row in csv.DictReader(file)}
 
 
+def test_a_line_gives_a_scale_and_no_step(shared_up, open_page):
+    page = open_page(shared_up)
+    page.wait_for_photo()
+    proposed = page.path()
+    page.press("s")
+    page.drag((100, 100), (500, 400))
+    page.page.keyboard.type("5 cm")
+    page.type("Enter")
+    page.says("Scale: 50 mm line")
+    size, unit = page.text("size").split()[:2]
+    area = float(size) * {"mm²": 1, "cm²": 100}[unit]
+    assert area == pytest.approx(page.mask().sum() / 100, rel=0.02)
+    assert page.path() == proposed and not any("/steps" in url for url in page.requests)
+    page.wait_for_photo()
+    page.press("Control+z")
+    page.until("!document.querySelector('#rounds-size').textContent")
+
+
+@pytest.mark.slow
 def test_a_scale_is_shown_refused_and_drawn_and_never_touches_the_label(
     start_up, open_page, tmp_path
 ):
