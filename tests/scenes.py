@@ -13,8 +13,8 @@ from ml_backend.photos.pictures import encode_jpeg, resize, working_size
 from round_manager.samples import SKINS, draw_sample
 
 MARKERS = cv2.aruco.getPredefinedDictionary(cv2.aruco.DICT_4X4_50)
-FINE = 40
-"""The pixels in a mm of what is laid on the skin."""
+FINE = 42
+"""The pixels in a mm of what is laid on the skin. A marker's cells are whole pixels at this."""
 ANGLES = np.linspace(0, 2 * np.pi, 360, endpoint=False)
 CIRCLE = np.c_[np.cos(ANGLES), np.sin(ANGLES)]
 
