@@ -97,7 +97,11 @@ class Healing:
         most = min(MOST_PICTURES // len(self.courses), MOST_EACH)
         shown = set(np.linspace(0, len(photos) - 1, most).round().tolist())
         largest = max(self.areas[photo] or 0 for photo in photos)
-        return [self._visit(course, photo, largest, n in shown) for n, photo in enumerate(photos)]
+
+        def visit(number: int) -> Visit:
+            return self._visit(course, photos[number], largest, number in shown)
+
+        return list(in_parallel(visit, range(len(photos)), silently, ""))
 
     def _visit(self, course: Course, photo: str, largest: float, shown: bool) -> Visit:
         (row, label), measured = self._labels[photo], self._measured[photo]
