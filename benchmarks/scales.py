@@ -52,7 +52,7 @@ def show(name: str, truths: list[float], results: list[tuple[float, float]]) -> 
 def drawn(count: int, path: Path) -> None:
     for thing, scale in SCALES.items():
         truths, ours, theirs = [], [], []
-        for seed in range(count if thing == "marker" else count // 4):
+        for seed in range(count if thing == "marker" else count // 2):
             (scene := draw_scene(FIRST_SEED + seed, thing)).save(path)
             started, found = time.perf_counter(), Reference.parse(scale).find(path)
             seconds = time.perf_counter() - started
@@ -73,7 +73,7 @@ def drawn(count: int, path: Path) -> None:
 
 
 if __name__ == "__main__":
-    if scenes := int(sys.argv[1]) if sys.argv[1:] else 100:
+    if scenes := int(sys.argv[1]) if sys.argv[1:] else 60:
         with tempfile.TemporaryDirectory() as scratch:
             drawn(scenes, Path(scratch, "scene.jpg"))
     for folder in sys.argv[2:]:
