@@ -54,7 +54,7 @@ def read_length(text: str) -> float:
 
 
 def three_figures(value: float, like: float | None = None) -> str:
-    """A number to three figures or to the unit, whichever is finer, or to the decimals of `like`."""
+    """A number to three figures or to the unit, whichever is finer, or with `like`'s decimals."""
     size = abs(like or value)
     decimals = max(0, 2 - math.floor(math.log10(size))) if size else 0
     return f"{value:,.{decimals}f}"

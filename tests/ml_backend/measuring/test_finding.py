@@ -3,6 +3,7 @@
 import io
 import re
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
@@ -73,11 +74,13 @@ def test_a_ring_is_not_used_for_itself_or_for_a_distant_wound(measured):
     assert "far from" in measured("ring:24mm", scene, np.hypot(columns, rows) < 28).doubt
 
 
-def test_a_coin_is_not_used_where_perspective_would_mislead(measured):
-    scenes = [draw_scene(seed, "coin", SMALL, tilt=35, field=150) for seed in range(4)]
-    areas = [(measured("ring:24mm", each).area_mm2, each.area) for each in scenes]
-    assert all(ours is None or abs(ours / true - 1) < 0.12 for ours, true in areas)
-    assert any(ours is None for ours, _ in areas)
+def test_a_coin_that_looks_tilted_is_used_only_across_its_slope():
+    photo = np.full((600, 800, 3), (198, 144, 110), np.uint8)
+    cv2.ellipse(photo, (400, 300), (60, 48), 0, 0, 360, (150, 160, 175), -1, cv2.LINE_AA)
+    found, (rows, columns) = find_rings(photo, SMALL, 24), np.indices(photo.shape[:2])
+    across, up = (np.hypot(columns - x, rows - y) < 30 for x, y in ((580, 300), (400, 120)))
+    assert measure(across, SMALL, found).area_mm2 == pytest.approx(across.sum() / 20, rel=0.05)
+    assert "too tilted" in measure(up, SMALL, found).doubt
 
 
 def test_dots_on_a_cloth_and_slivers_of_photos_give_no_scale():
