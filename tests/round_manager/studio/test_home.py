@@ -99,7 +99,7 @@ def test_from_an_empty_workspace_to_an_export_with_no_command(
 def test_the_pages_need_a_login_and_some_the_owners(shared_up):
     photo = shared_up.tasks()[0]["data"]["photo"]
     open_to_all = ["overview", "photos", f"photos/{photo}/picture"]
-    owners = ["invitation", "report", "export?form=png", "choices"]
+    owners = ["invitation", "report", "export?form=png", "choices", "sheet", "markers"]
     for path in open_to_all + owners:
         assert httpx.get(f"{shared_up.url}/review/api/{path}", headers=PAGE).status_code == 401
     assert "login" in httpx.get(f"{shared_up.url}/review/home").headers["Location"]

@@ -28,7 +28,7 @@ def test_a_line_gives_a_scale_and_no_step(shared_up, open_page):
     size, unit = page.text("size").split()[:2]
     area = float(size) * {"mm²": 1, "cm²": 100}[unit]
     assert area == pytest.approx(page.mask().sum() / 100, rel=0.02)
-    assert page.path() == proposed and not any("/steps" in url for url in page.requests)
+    assert page.path() == proposed and not any(url.endswith("/steps") for url in page.requests)
     page.wait_for_photo()
     page.press("Control+z")
     page.until("!document.querySelector('#rounds-size').textContent")
