@@ -19,11 +19,13 @@ from round_manager.pages.button import NextButton
 from round_manager.processes import give_way, in_background, keep_running
 from round_manager.rounds.steps import admit
 from round_manager.rounds.window import BATCH, fill_round
+from round_manager.sheets.study import Description
 from round_manager.studio.access import Access
 from round_manager.studio.launcher import StudioProcess
 from round_manager.studio.screen import StudioScreen
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.intake import Intake
+from round_manager.workspace.scales import Scales
 
 
 class Service:
@@ -37,7 +39,11 @@ class Service:
         self._failure: BaseException | None = None
 
     def run(
-        self, listener: socket.socket, photos: Mapping[str, Path], ready: Callable[[], None]
+        self,
+        listener: socket.socket,
+        photos: Mapping[str, Path],
+        told: Description,
+        ready: Callable[[], None],
     ) -> None:
         """Serve the backend, prepare the photos and collect verdicts until interrupted."""
         access = Access.read(self._workspace)
@@ -47,7 +53,7 @@ class Service:
         if self._studio or not self.screen.client.server().is_stock:  # A stock one has no pages.
             app.include_router(create_router(self._workspace, self.screen, button))
         with serving(app, listener):
-            in_background(partial(self._prepare, photos))
+            in_background(partial(self._prepare, photos, told))
             self._first_batch.wait()
             self._check()
             # Loading is best done while Label Studio starts.
@@ -73,18 +79,18 @@ class Service:
         if self._failure:
             raise self._failure
 
-    def _prepare(self, photos: Mapping[str, Path]) -> None:
+    def _prepare(self, photos: Mapping[str, Path], told: Description) -> None:
         try:
-            self._admit(photos)
+            self._admit(photos, told)
             self._first_batch.set()
             self._repeat(self._work_ahead, paced=False)
         except BaseException as error:
             self._failure = error
         self._first_batch.set()
 
-    def _admit(self, photos: Mapping[str, Path]) -> None:
+    def _admit(self, photos: Mapping[str, Path], told: Description) -> None:
         total, ledger = Intake(), self._workspace.ledger
-        for batch in admit(self._workspace, photos, silently, self._warn):
+        for batch in admit(self._workspace, photos, silently, self._warn, told=told):
             total += batch
             if not self._first_batch.is_set() and ledger.paths():
                 self._first_batch.set()
@@ -94,8 +100,9 @@ class Service:
         if photos and not ledger.paths():
             raise UserError("None of the photos could be read. See the lines above.")
         if photos:
-            ledger.change_settings(adding=None)
-            self._say(f"All photos are prepared: {total}.")
+            ledger.change_settings(adding=None, adding_with=None)
+            scales = Scales(self._workspace).summary(ledger.paths().values())
+            self._say(f"All photos are prepared: {total}. {scales}".strip())
 
     def _work_ahead(self) -> None:
         locks = self._workspace.locks

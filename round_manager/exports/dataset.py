@@ -1,7 +1,7 @@
 """Write the finished photos, their labels, a manifest and a data card, all or nothing."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,6 +9,8 @@ from typing import Any
 from label_config.labels import regions_of, resize_label
 from ml_backend.errors import UserError
 from ml_backend.files import new_folder
+from ml_backend.measuring.scales import Candidates
+from ml_backend.measuring.sizes import measure
 from ml_backend.progress import Say, Track
 from ml_backend.threads import in_parallel
 from round_manager.exports import coco, csv, png, voc, yolo
@@ -18,11 +20,13 @@ from round_manager.exports.formats import Format
 from round_manager.exports.photos import write_photo
 from round_manager.exports.splits import Split
 from round_manager.exports.writer import Writer
+from round_manager.results.courses import courses_of, gaps
 from round_manager.workspace.drafts import drafting
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.lookup import photo_with_id
 from round_manager.workspace.photo_files import DamagedPhoto
 from round_manager.workspace.pseudonyms import Pseudonyms
+from round_manager.workspace.scales import Scales
 
 FORMAT = 1
 WRITERS: dict[Format, type[Writer]] = {
@@ -55,8 +59,9 @@ def export(
         if pseudonymous:
             entries = disguised(entries, pseudonyms := Pseudonyms(workspace))
             pseudonyms.write_key()
-        writer = WRITERS[form](draft, workspace.task, entries)
-        records = list(in_parallel(partial(_write, workspace, writer), entries, track, "Exporting"))
+        writer = WRITERS[form](draft, workspace.task, entries, courses_of(workspace.ledger))
+        written = list(in_parallel(partial(_write, workspace, writer), entries, track, "Exporting"))
+        writer.entries, records = [entry for entry, _ in written], [each for _, each in written]
         writer.finish()
         manifest = {
             "format": FORMAT,
@@ -70,19 +75,25 @@ def export(
         writer.write("DATA_CARD.md", card.encode())
     if split and not all(entry.details.patient for entry in entries):
         notes.append(patient_claim(entries))
+    if writer.measures:
+        areas = {entry.photo: entry.measurement.area_mm2 for entry in writer.entries}
+        notes += gaps(writer.courses, areas, areas)
     for note in notes:
         warn(note)
     return len(records)
 
 
-def _write(workspace: Workspace, writer: Writer, entry: Entry) -> dict[str, Any]:
-    """Write one photo's files. Returns its record."""
+def _write(workspace: Workspace, writer: Writer, entry: Entry) -> tuple[Entry, dict[str, Any]]:
+    """Write one photo's files. Returns its entry, measured, and its record."""
     label = resize_label(workspace.ledger.label(entry.label), entry.size)
     regions, path = regions_of(label), writer.photo_path(entry)
     if not workspace.has_original(entry.photo):
         raise DamagedPhoto(photo_with_id(workspace.ledger, entry.photo).name)
     write_photo(workspace.original(entry.photo), writer.folder / path)
-    return {
+    candidates = Scales(workspace).candidates(entry.photo)
+    if writer.measures or candidates != Candidates():  # Which scale holds depends on the label.
+        entry = replace(entry, measurement=measure(label, entry.size, candidates, entry.located))
+    return entry, {
         "photo": path,
         **writer.add(entry, label, regions),
         "id": entry.id,

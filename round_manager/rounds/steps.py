@@ -9,6 +9,7 @@ from ml_backend.progress import Say, Track
 from round_manager.jobs.activity import running_round
 from round_manager.rounds.retrain import fingerprint, retrain
 from round_manager.rounds.window import BATCH, fill_round, propose, store
+from round_manager.sheets.study import Description
 from round_manager.workspace.cache import trim_cache
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.history import History
@@ -72,13 +73,17 @@ def roll_back(workspace: Workspace, screen: Screen, track: Track) -> RoundRow:
 
 
 def admit(
-    workspace: Workspace, photos: Mapping[str, Path], track: Track, warn: Say
+    workspace: Workspace,
+    photos: Mapping[str, Path],
+    track: Track,
+    warn: Say,
+    told: Description | None = None,
 ) -> Iterator[Intake]:
     """Add photos to the open round in growing batches, so that review can begin at once."""
     names, size = list(photos), BATCH
     while names:
         batch, names = names[:size], names[size:]
-        intake = add_photos(workspace, {name: photos[name] for name in batch}, track, warn)
+        intake = add_photos(workspace, {name: photos[name] for name in batch}, track, warn, told)
         fill_round(workspace, track, size)
         yield intake
         size = min(size * 3, 500)
