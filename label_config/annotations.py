@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from label_config.rle import ResultError
 from label_config.shapes import Mask, Size
 from label_config.vocabulary import healthy_answers
 
-Answer: TypeAlias = tuple[str, str]
+type Answer = tuple[str, str]
 """A control of choices, and one of its options."""
 DRAWN = ("brush", "polygon", "rectangle", "ellipse", "keypoint", "bitmask", "vector", "magicwand")
 

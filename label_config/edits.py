@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, astuple, dataclass, replace
 from enum import StrEnum
-from typing import Annotated, Generic
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field, FiniteFloat, TypeAdapter, ValidationError
 
-from label_config.labels import Finding, L
+from label_config.labels import Finding, Label
 from label_config.results import (
     NO_WOUND,
     Result,
@@ -47,11 +47,11 @@ class Gesture:
     """A click's x and y, or the box of what was drawn, painted or removed, in pixels on screen."""
 
     @classmethod
-    def over(cls, action: Action, box: Box) -> "Gesture":
+    def over(cls, action: Action, box: Box) -> Gesture:
         return cls(action, tuple(round(float(side), 1) for side in astuple(box)))
 
     @classmethod
-    def of_click(cls, click: Click) -> "Gesture":
+    def of_click(cls, click: Click) -> Gesture:
         place = round(click.x, 1), round(click.y, 1)
         return cls(Action.ADD if click.adds else Action.REMOVE, place)
 
@@ -74,7 +74,7 @@ class Step:
     """A click, two corners of a box, or the path of a stroke."""
     radius: Annotated[float, Field(ge=0, le=2000)] = 0
 
-    def within(self, size: Size) -> "Step":
+    def within(self, size: Size) -> Step:
         """The step with a click or a box moved onto the picture. A stroke may run outside it."""
         spill = 2 * self.radius
         high = np.add(size, spill - 0.01)
@@ -100,7 +100,7 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Edit(Generic[L]):
+class Edit[L: Label]:
     label: L
     gestures: list[Gesture]
     """In order, less those that were undone."""

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterable
 from dataclasses import astuple, dataclass
-from typing import TypeAlias, TypeVar
 
 import numpy as np
 
@@ -32,14 +31,14 @@ class Finding:
     """An ulcer has none only where its source gives the diagnosis alone."""
 
     @classmethod
-    def of(cls, size: Size, ulcer: bool, boxes: Iterable[Box]) -> "Finding":
+    def of(cls, size: Size, ulcer: bool, boxes: Iterable[Box]) -> Finding:
         """A finding with its boxes cut to the picture, rounded and sorted, so that it compares."""
         inside = (box.within(size) for box in boxes)
         rounded = {tuple(round(float(side), 2) for side in astuple(box)) for box in inside}
         return cls(size, ulcer, tuple(Box(*box) for box in sorted(rounded) if min(box[2:]) > 0))
 
     @classmethod
-    def of_mask(cls, mask: Mask) -> "Finding":
+    def of_mask(cls, mask: Mask) -> Finding:
         boxes = region_boxes(mask, LEAST_ULCER) or region_boxes(mask)[:1]
         return cls.of(size_of(mask), bool(boxes), boxes)
 
@@ -52,8 +51,7 @@ class Finding:
         return bool(self.boxes) or not self.ulcer
 
 
-Label: TypeAlias = Mask | Finding
-L = TypeVar("L", bound=Label)
+type Label = Mask | Finding
 
 
 def is_empty(label: Label) -> bool:

@@ -44,7 +44,7 @@ class Layout:
     questions: list[Control]
 
     @classmethod
-    def parse(cls, config: str) -> "Layout":
+    def parse(cls, config: str) -> Layout:
         try:
             tags = list(ElementTree.fromstring(config).iter())
         except ElementTree.ParseError as error:
@@ -72,7 +72,7 @@ class Layout:
     def healthy(self) -> set[Answer]:
         return saying_healthy((q.name, option) for q in self.questions for option in q.labels)
 
-    def for_wounds(self, named: Sequence[str] = ()) -> "Layout":
+    def for_wounds(self, named: Sequence[str] = ()) -> Layout:
         """The layout with only the labels under which to propose: those `named`, or the wound."""
         wanted = set() if named else set(filter(names_a_wound, self.classes))
         if any(len(wanted.intersection(each.labels)) > 1 for each in self.controls):

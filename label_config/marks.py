@@ -50,7 +50,7 @@ class Markup:
     annotated: bool = True
     """False where the source knows that nobody has finished with the photo."""
 
-    def __add__(self, other: "Markup") -> "Markup":
+    def __add__(self, other: Markup) -> Markup:
         return Markup(
             [*self.marks, *other.marks],
             self.diagnoses | other.diagnoses,
@@ -184,4 +184,4 @@ def _is_outlined(box: Box, mask: Mask) -> bool:
     inside, near = mask[box.slices], mask[box.grown(0.1).padded(1).slices]
     spans = bounding_box(np.ascontiguousarray(inside)).area >= inside.size / 4
     contained = np.count_nonzero(inside) >= 0.9 * np.count_nonzero(near)
-    return not inside.size or bool(inside.mean() > 0.5) or (spans and contained)
+    return bool(not inside.size or inside.mean() > 0.5 or (spans and contained))

@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
@@ -12,7 +12,7 @@ from label_config.labels import Finding, Label
 from label_config.rle import ResultError, mask_to_rle, rle_to_mask
 from label_config.shapes import Box, Click, Mask, Prompt, Size, bounding_box, region_masks, size_of
 
-Result: TypeAlias = dict[str, Any]
+type Result = dict[str, Any]
 
 MOST_WOUNDS = 12
 """Each region is a canvas in the browser, so any further ones share the last region."""
@@ -34,7 +34,7 @@ class Wound:
     """A checksum of the model's answer to that prompt."""
 
     @classmethod
-    def outlined(cls, name: str, mask: Mask, prompt: Prompt) -> "Wound":
+    def outlined(cls, name: str, mask: Mask, prompt: Prompt) -> Wound:
         return cls(name, mask, prompt, _checksum(mask))
 
     @property

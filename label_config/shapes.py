@@ -2,16 +2,19 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-Mask: TypeAlias = NDArray[np.bool_]
+from label_config.soundness import require_sound_numpy
+
+require_sound_numpy()
+
+type Mask = NDArray[np.bool_]
 """Height x width, true on the wound."""
 
-Size: TypeAlias = tuple[int, int]
+type Size = tuple[int, int]
 """Width, then height."""
 
 
@@ -34,20 +37,20 @@ class Box:
             slice(max(0, round(self.x)), max(0, round(self.x + self.width))),
         )
 
-    def scaled(self, across: float, down: float) -> "Box":
+    def scaled(self, across: float, down: float) -> Box:
         return Box(self.x * across, self.y * down, self.width * across, self.height * down)
 
-    def grown(self, share: float) -> "Box":
+    def grown(self, share: float) -> Box:
         """The box with `share` of its size added on every side."""
         dx, dy = self.width * share, self.height * share
         return Box(self.x - dx, self.y - dy, self.width + 2 * dx, self.height + 2 * dy)
 
-    def padded(self, pixels: float) -> "Box":
+    def padded(self, pixels: float) -> Box:
         return Box(
             self.x - pixels, self.y - pixels, self.width + 2 * pixels, self.height + 2 * pixels
         )
 
-    def turned(self, degrees: float, x: float, y: float) -> "Box":
+    def turned(self, degrees: float, x: float, y: float) -> Box:
         """The upright box around this one, once it is turned clockwise about a point."""
         pivot, across, down = complex(x, y), (0, self.width), (0, self.height)
         corners = np.array([complex(self.x + dx, self.y + dy) for dx in across for dy in down])
@@ -55,19 +58,19 @@ class Box:
         left, top = float(corners.real.min()), float(corners.imag.min())
         return Box(left, top, float(np.ptp(corners.real)), float(np.ptp(corners.imag)))
 
-    def within(self, size: Size) -> "Box":
+    def within(self, size: Size) -> Box:
         """The part that lies on a picture. It has no width or no height if there is none."""
         left, top = max(self.x, 0), max(self.y, 0)
         right, bottom = min(self.x + self.width, size[0]), min(self.y + self.height, size[1])
         return Box(left, top, max(right - left, 0), max(bottom - top, 0))
 
-    def shared(self, other: "Box") -> float:
+    def shared(self, other: Box) -> float:
         """The area that lies in both."""
         across = min(self.x + self.width, other.x + other.width) - max(self.x, other.x)
         down = min(self.y + self.height, other.y + other.height) - max(self.y, other.y)
         return max(across, 0) * max(down, 0)
 
-    def iou(self, other: "Box") -> float:
+    def iou(self, other: Box) -> float:
         shared = self.shared(other)
         return shared and shared / (self.area + other.area - shared)
 

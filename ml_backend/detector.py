@@ -90,7 +90,7 @@ class Detector:
             starter, losses = starter.fit(outlined, training, track)
         trained = type(self)(starter, self._head)
         if len({finding.ulcer for finding in findings}) == 2:
-            order = np.random.default_rng(training.seed).permutation(len(examples))
+            order = np.random.default_rng(training.seed).permutation(len(examples)).tolist()
             kinds = ([i for i in order if findings[i].ulcer == kind] for kind in (False, True))
             some = [index for kind in kinds for index in kind[:MOST_OF_A_KIND]]
             clues = in_parallel(

@@ -8,7 +8,6 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
 
 from filelock import FileLock
 from pydantic import BaseModel
@@ -16,7 +15,6 @@ from pydantic import BaseModel
 from ml_backend.errors import UserError
 
 IN_USE = "in-use.lock"
-Record = TypeVar("Record", bound=BaseModel)
 
 
 def write_atomically(path: Path, content: bytes, *, durable: bool = True) -> None:
@@ -75,7 +73,7 @@ def clear_scratch(parent: Path, name: str | None = None) -> bool:
     return not any(parent.glob(pattern))
 
 
-def read_record(path: Path, kind: type[Record], fix: str) -> Record | None:
+def read_record[Record: BaseModel](path: Path, kind: type[Record], fix: str) -> Record | None:
     """A JSON file of ours, if it is there. `fix` says what to do if it is damaged."""
     try:
         return kind.model_validate_json(path.read_bytes())

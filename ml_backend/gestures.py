@@ -105,13 +105,13 @@ def _hull(wound: Region) -> Region:
     """A wound with its holes and bays filled. A loose box may outline the skin around a wound."""
     hull = np.array(wound.mask, np.uint8)
     cv2.fillConvexPoly(hull, cv2.convexHull(cv2.findNonZero(hull)), 1)
-    return Region(wound.box, np.count_nonzero(hull), hull.view(bool))
+    return Region(wound.box, cv2.countNonZero(hull), hull.view(bool))
 
 
 def _shared(wound: Region, other: Mask) -> float:
     """How much of the smaller of the two lies in both."""
     both = np.count_nonzero(other[wound.box.slices][wound.mask])
-    return both and both / min(wound.area, np.count_nonzero(other))
+    return float(both and both / min(wound.area, int(np.count_nonzero(other))))
 
 
 def _stroke(mask: Mask, step: Step) -> Mask:
@@ -134,4 +134,4 @@ def _fit(wound: Region, place: Box) -> float:
     if wound.mask is None:
         return wound.box.iou(place)
     inside = Box(place.x - wound.box.x, place.y - wound.box.y, place.width, place.height)
-    return np.count_nonzero(wound.mask[inside.slices])
+    return int(np.count_nonzero(wound.mask[inside.slices]))

@@ -32,7 +32,7 @@ class Prediction:
     @classmethod
     def of(
         cls, task: Task[Any], model: Model[Any], path: Path, candidates: Candidates
-    ) -> "Prediction":
+    ) -> Prediction:
         pixels, size = read_as_reviewed(path)
         proposal = next(model.propose(Photo(size_of(pixels), lambda: pixels)))
         return cls(task, pixels, size, proposal, candidates)

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 from label_config.labels import Label
 from label_config.results import (
@@ -24,7 +24,7 @@ from ml_backend.models.interface import Model
 from ml_backend.photos.pictures import Photo
 from ml_backend.progress import Say
 
-Json: TypeAlias = dict[str, Any]
+type Json = dict[str, Any]
 
 MOST_GESTURES = 20
 PATIENCE = 15.0

@@ -2,22 +2,21 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Protocol, TypeAlias, TypeVar
+from typing import Protocol
 
-Item = TypeVar("Item")
-Say: TypeAlias = Callable[[str], None]
+type Say = Callable[[str], None]
 """Shows one line to the user."""
 
 
 class Track(Protocol):
-    def __call__(self, items: Sequence[Item], step: str, /) -> Iterable[Item]: ...
+    def __call__[Item](self, items: Sequence[Item], step: str, /) -> Iterable[Item]: ...
 
 
-def silently(items: Sequence[Item], _step: str, /) -> Iterable[Item]:
+def silently[Item](items: Sequence[Item], _step: str, /) -> Iterable[Item]:
     return items
 
 
-def on_terminal(items: Sequence[Item], step: str, /) -> Iterable[Item]:
+def on_terminal[Item](items: Sequence[Item], step: str, /) -> Iterable[Item]:
     """A progress bar on standard error, which leaves standard output to the results."""
     from rich.console import Console
     from rich.progress import track

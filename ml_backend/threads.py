@@ -5,18 +5,16 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
 
 import cv2
 
-from ml_backend.progress import Item, Track
+from ml_backend.progress import Track
 
-Answer = TypeVar("Answer")
 MOST_AT_ONCE = 4
 """Each holds a decoded photo, so this bounds the memory."""
 
 
-def in_parallel(
+def in_parallel[Item, Answer](
     job: Callable[[Item], Answer], items: Sequence[Item], track: Track, step: str
 ) -> Iterator[Answer]:
     """The answers in order. A model's threads are shared out, which beats taking photos in turn."""

@@ -16,7 +16,7 @@ RESTART_SECONDS = 10
 @contextmanager
 def child(
     module: str, *arguments: str, env: dict[str, str], **options: Any
-) -> Iterator["subprocess.Popen[bytes]"]:
+) -> Iterator[subprocess.Popen[bytes]]:
     """Run a module that calls `exit_with_parent`. Ctrl-C reaches the parent alone."""
     command = [sys.executable, "-P", "-m", module, *arguments]
     env = {**env, CHILD: "1"}

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import cv2
 import numpy as np
@@ -15,8 +15,8 @@ from label_config.shapes import Mask, Size, size_of
 from ml_backend.errors import UnreadablePhoto
 from ml_backend.photos.pictures import read_upright
 
-Colour: TypeAlias = tuple[int, int, int]
-Shades: TypeAlias = NDArray[np.uint8]
+type Colour = tuple[int, int, int]
+type Shades = NDArray[np.uint8]
 """Height x width for a grey picture, and else x 3."""
 
 BLACK, WHITE = (0, 0, 0), (255, 255, 255)

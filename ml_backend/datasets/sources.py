@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path, PurePosixPath
-from typing import TypeAlias
 
 from label_config.labels import Label
 from label_config.marks import Mark, Markup, PartlyBoxed, Reading, Sense
@@ -28,7 +27,7 @@ from ml_backend.photos.folders import (
 from ml_backend.photos.names import match_names
 from ml_backend.progress import Track, silently, some_of
 
-Reader: TypeAlias = Callable[[Size], Label | PartlyBoxed]
+type Reader = Callable[[Size], Label | PartlyBoxed]
 """Gives one photo's label, at the size of its upright original."""
 
 

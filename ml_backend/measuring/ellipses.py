@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import cv2
 import numpy as np
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 from ml_backend.measuring.scales import Points
 from ml_backend.photos.pictures import Pixels
 
-Floats: TypeAlias = NDArray[np.floating]
+type Floats = NDArray[np.floating]
 
 LIGHTNESS = 0.35
 """Its weight beside colour, which glare and shadow change less."""
@@ -38,7 +37,7 @@ class Ellipse:
     """The symmetric 2 x 2 matrix that takes the unit circle to it."""
 
     @classmethod
-    def through(cls, points: Floats) -> "Ellipse":
+    def through(cls, points: Floats) -> Ellipse:
         middle, axes, degrees = cv2.fitEllipseDirect(points.astype(np.float32))
         cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
         turn = np.array([[cos, -sin], [sin, cos]])
@@ -53,7 +52,7 @@ class Ellipse:
         shorter, longer = np.linalg.eigvalsh(self.shape)
         return float(shorter / longer) if longer > 0 else 0
 
-    def times(self, factor: float) -> "Ellipse":
+    def times(self, factor: float) -> Ellipse:
         return Ellipse(self.middle, self.shape * factor)
 
     def points(self, radii: Floats) -> Points:
@@ -64,7 +63,7 @@ class Ellipse:
         """How far out each point lies: 1 on the edge."""
         return np.linalg.norm((points - self.middle) @ np.linalg.inv(self.shape), axis=-1)
 
-    def gap(self, other: "Ellipse") -> float:
+    def gap(self, other: Ellipse) -> float:
         """The greatest distance from this edge to the other, as a share of the radius."""
         return float(np.abs(self.radii_of(other.points(np.ones(1))) - 1).max())
 

@@ -21,7 +21,7 @@ class Reference:
     """A marker's side or a ring's outer diameter in mm, or a fixed set-up's pixels per cm."""
 
     @classmethod
-    def parse(cls, text: str) -> "Reference":
+    def parse(cls, text: str) -> Reference:
         """Read `marker:20mm`, `ring:16mm`, `42.5px/cm` or `none`."""
         text = text.strip()
         if text.casefold() == NONE:

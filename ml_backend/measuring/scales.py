@@ -4,14 +4,13 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Point: TypeAlias = tuple[float, float]
+type Point = tuple[float, float]
 """Across, then down, from the corner of the upright original's first pixel."""
-Points: TypeAlias = NDArray[np.float64]
+type Points = NDArray[np.float64]
 """Any number of points, with x and y on the last axis."""
 
 
@@ -42,12 +41,12 @@ class Scale:
     """The reviewer who drew it."""
 
     @classmethod
-    def even(cls, source: Source, pixels_per_cm: float) -> "Scale":
+    def even(cls, source: Source, pixels_per_cm: float) -> Scale:
         """The same scale all over the photo."""
         return cls(source, _enlargement(10 / pixels_per_cm))
 
     @classmethod
-    def of_line(cls, start: Point, end: Point, length: float, by: str) -> "Scale":
+    def of_line(cls, start: Point, end: Point, length: float, by: str) -> Scale:
         """The scale by which a reviewer's line is `length` mm long."""
         matrix = _enlargement(length / float(np.hypot(*np.subtract(end, start))))
         return cls(Source.REVIEWER, matrix, (start, end), length, by=by)
@@ -87,7 +86,7 @@ class Candidates:
     """Why there is none, where one was expected."""
 
     @classmethod
-    def of_sheet(cls, pixels_per_cm: float) -> "Candidates":
+    def of_sheet(cls, pixels_per_cm: float) -> Candidates:
         return cls((Scale.even(Source.SHEET, pixels_per_cm),))
 
 

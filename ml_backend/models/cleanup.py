@@ -21,7 +21,7 @@ SPECK = 25 / 512**2
 OTHER_LEVELS = (-3.0, 3.0, -4.5)
 
 
-def sigmoid(logits: Floats) -> Floats:
+def sigmoid(logits: Floats | np.float32) -> Floats:
     return np.asarray(0.5 + 0.5 * np.tanh(logits / 2), np.float32)
 
 

@@ -45,7 +45,7 @@ MAJORITY = 0.45
 
 def clicked_part(photo: Photo, mask: Mask, click: Click, model: Model[Any]) -> Mask:
     """The part, which always holds the clicked pixel."""
-    free, area = mask != click.adds, np.count_nonzero(mask)
+    free, area = mask != click.adds, int(np.count_nonzero(mask))
     whole = region_at(mask, click.pixel) if not click.adds else None
     if whole is not None and np.count_nonzero(whole) < STRAY * area:
         return whole

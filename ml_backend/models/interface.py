@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, Protocol, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from label_config.labels import L
+from label_config.labels import Label
 from label_config.shapes import Box, Mask
 from ml_backend.models.card import Card
 from ml_backend.models.recipes import Recipe
@@ -18,13 +18,13 @@ from ml_backend.progress import Say, Track
 if TYPE_CHECKING:
     from torch import Tensor
 
-Floats: TypeAlias = NDArray[np.float32]
+type Floats = NDArray[np.float32]
 STEADY_SHARE = 0.3
 """The rate of a short run, as a share of a retrain's highest."""
 
 
 @dataclass(frozen=True)
-class Example(Generic[L]):
+class Example[L: Label]:
     photo: Photo
     label: Callable[[], L]
     """Decodes the accepted label, at the photo's working size."""
@@ -54,7 +54,7 @@ class Training:
 
 
 @dataclass(frozen=True)
-class Proposal(Generic[L]):
+class Proposal[L: Label]:
     label: L
     score: float
     """0-1: the higher, the likelier a reviewer is to accept the label."""
@@ -64,13 +64,13 @@ class Proposal(Generic[L]):
     """The probability that the photo shows any wound."""
 
 
-class Model(Protocol[L]):
+class Model[L: Label](Protocol):
     """Proposes, outlines and trains. Labels and probabilities come at the photo's working size."""
 
     architecture: str
 
     @classmethod
-    def from_weights(cls, card: Card, weights: "dict[str, Tensor]") -> Self:
+    def from_weights(cls, card: Card, weights: dict[str, Tensor]) -> Self:
         """Build the model from what `weights` returned."""
 
     def probabilities(self, photo: Photo) -> Floats:
@@ -87,5 +87,5 @@ class Model(Protocol[L]):
     ) -> tuple[Self, list[float]]:
         """A trained copy, and the loss at each step. This model stays as it is."""
 
-    def weights(self) -> "dict[str, Tensor]":
+    def weights(self) -> dict[str, Tensor]:
         """Everything that the architecture needs to build this model again."""

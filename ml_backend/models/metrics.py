@@ -22,12 +22,12 @@ class Overlap:
     """Both areas, added."""
 
     @classmethod
-    def of(cls, first: Mask, second: Mask) -> "Overlap":
+    def of(cls, first: Mask, second: Mask) -> Overlap:
         areas = np.count_nonzero(first) + np.count_nonzero(second)
         return cls(int(np.count_nonzero(first & second)), int(areas))
 
     @classmethod
-    def pooled(cls, overlaps: Iterable["Overlap"]) -> "Overlap":
+    def pooled(cls, overlaps: Iterable[Overlap]) -> Overlap:
         listed = list(overlaps)
         return cls(sum(each.shared for each in listed), sum(each.total for each in listed))
 

@@ -36,7 +36,7 @@ def read_card(folder: Path) -> Card:
     return card
 
 
-def read_weights(folder: Path) -> "dict[str, Tensor]":
+def read_weights(folder: Path) -> dict[str, Tensor]:
     """The model's weights, checked against the version on its card."""
     from safetensors.torch import load
 

@@ -7,12 +7,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from itertools import takewhile
 from pathlib import Path, PurePosixPath
-from typing import TypeAlias
 
 from label_config.vocabulary import words_of
 from ml_backend.photos.folders import folded, is_supported
 
-Parts: TypeAlias = tuple[str, ...]
+type Parts = tuple[str, ...]
 
 PHOTO_WORDS = r"(jpeg)?(image|img|photo|picture|pic|original|orig|raw|rgb)s?"
 LABEL_WORDS = (

@@ -10,7 +10,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import TypeAlias
 
 import cv2
 import numpy as np
@@ -22,7 +21,7 @@ from pillow_heif import register_heif_opener
 from label_config.shapes import Box, Mask, Size, bounding_box
 from ml_backend.errors import UnreadablePhoto
 
-Pixels: TypeAlias = NDArray[np.uint8]
+type Pixels = NDArray[np.uint8]
 """Height x width x 3, RGB."""
 
 WORKING_SIDE = 1280

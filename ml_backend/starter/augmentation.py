@@ -99,7 +99,7 @@ def _heal(rng: Generator, scene: Scene, rim: Mask) -> None:
     tint = (tints[rng.integers(len(tints))] + rng.normal(0, 0.04, 3)).astype(np.float32)
     light = scene.picture.mean(2, keepdims=True)
     mottle = 1 + 0.05 * noise(rng, rim.shape, 24)[..., None]
-    tinted = tint * (light / max(light[rim].mean(), 0.05)) ** 0.7 * mottle
+    tinted = tint * (light / max(float(light[rim].mean()), 0.05)) ** 0.7 * mottle
     _blend(scene, tinted, (rim & ~scene.wound) * rng.uniform(0.1, 0.8), rng.uniform(1, 3))
 
 

@@ -3,13 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Generic
+from typing import Any, ClassVar
 
 from numpy.random import Generator
 
 from label_config.configs import TaskName
 from label_config.edits import Edit, Gesture, Step
-from label_config.labels import L
+from label_config.labels import Label
 from label_config.results import Result, Wound
 from label_config.shapes import Size
 from ml_backend.gestures import Outliner
@@ -33,7 +33,7 @@ class SimulatedLook:
     effort: Effort = field(default_factory=Effort)
 
 
-class Task(ABC, Generic[L]):
+class Task[L: Label](ABC):
     name: ClassVar[TaskName]
     category: ClassVar[str]
     """What a region is called in exports."""

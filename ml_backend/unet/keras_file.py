@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeAlias
 
 import h5py
 
 from ml_backend.errors import UserError
 
-Layer: TypeAlias = dict[str, h5py.Dataset]
+type Layer = dict[str, h5py.Dataset]
 """A layer's tensors by role, such as "kernel" or "gamma". They are read only when indexed."""
 
 

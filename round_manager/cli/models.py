@@ -155,7 +155,7 @@ def evaluate(
         say(describe_figures(figures))
 
 
-def _chosen_model(name: str | None, task: TaskName | None, root: Path) -> "tuple[Path, Task[Any]]":
+def _chosen_model(name: str | None, task: TaskName | None, root: Path) -> tuple[Path, Task[Any]]:
     """The named model or else the workspace's current one. An untrained default is said."""
     from ml_backend.registry import find_base
     from round_manager.workspace.folder import MODELS, Workspace

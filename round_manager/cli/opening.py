@@ -32,7 +32,7 @@ class Opening:
         sheet: Path | None,
         patterns: list[str] | None,
         scale: str | None,
-    ) -> "Opening":
+    ) -> Opening:
         """Take the photos named, or those that an interrupted start had not finished with."""
         study = Study(sheet=sheet and sheet.resolve(), patterns=patterns or [], scale=scale)
         if Workspace.exists(root):

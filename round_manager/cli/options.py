@@ -96,13 +96,13 @@ def say_json(value: Any) -> None:
     say(json.dumps(value, indent=1))
 
 
-def open_workspace(root: Path) -> "Workspace":
+def open_workspace(root: Path) -> Workspace:
     from round_manager.workspace.folder import Workspace
 
     return Workspace(root)
 
 
-def sync_if_running(workspace: "Workspace") -> bool:
+def sync_if_running(workspace: Workspace) -> bool:
     """Exchange verdicts and proposals with Label Studio, or say that the ledger stands alone."""
     from round_manager.studio.client import Refused, StudioDown
     from round_manager.studio.screen import StudioScreen

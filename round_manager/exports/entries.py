@@ -32,7 +32,7 @@ class Provenance:
     settled_by: str | None
 
     @classmethod
-    def of(cls, finish: Finish) -> "Provenance":
+    def of(cls, finish: Finish) -> Provenance:
         return cls(
             [look.verdict.reviewer for look in finish.accepts],
             finish.accepts[-1].verdict.at,

@@ -44,7 +44,7 @@ def _is_plain_jpeg(path: Path) -> bool:
                 and not image.info.get("icc_profile")
                 and image.info.get("adobe_transform", 1) == 1
             )
-    except (OSError, SyntaxError, ValueError):
+    except OSError, SyntaxError, ValueError:
         return False
 
 

@@ -18,7 +18,7 @@ class Split:
     seed: int = 0
 
     @classmethod
-    def parse(cls, text: str, seed: int = 0) -> "Split":
+    def parse(cls, text: str, seed: int = 0) -> Split:
         written = re.fullmatch(r"\d{1,3}([/,:]\d{1,3}){1,2}", text.replace(" ", ""))
         shares = [int(share) for share in re.split("[/,:]", text)] if written else []
         if sum(shares) != 100 or not shares[0]:

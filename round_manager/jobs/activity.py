@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from ml_backend.files import write_atomically
-from ml_backend.progress import Item, Track
+from ml_backend.progress import Track
 from round_manager.workspace.folder import Workspace
 
 FILE = "activity.txt"
@@ -16,7 +16,7 @@ def running_round(workspace: Workspace, track: Track) -> Iterator[Track]:
     """Hold the one round lock, and give a `track` that `status` can follow."""
     path = workspace.root / FILE
 
-    def shared(items: Sequence[Item], step: str, /) -> Iterator[Item]:
+    def shared[Item](items: Sequence[Item], step: str, /) -> Iterator[Item]:
         written = 0.0
         for done, item in enumerate(track(items, step)):
             if time.monotonic() - written > 1:

@@ -19,7 +19,7 @@ def redis_url() -> str:
     return os.environ.get("REDIS_URL", "").strip()
 
 
-def open_queue(workspace: Workspace) -> "Queue":
+def open_queue(workspace: Workspace) -> Queue:
     from redis import Redis
     from rq import Queue
     from rq.serializers import JSONSerializer

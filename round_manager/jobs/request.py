@@ -27,7 +27,7 @@ class Request(BaseModel):
     message: str = ""
 
     @classmethod
-    def read(cls, workspace: Workspace) -> "Request | None":
+    def read(cls, workspace: Workspace) -> Request | None:
         return read_record(workspace.root / FILE, cls, "Delete it, and run 'next' again.")
 
     def write(self, workspace: Workspace) -> None:

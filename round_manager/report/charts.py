@@ -4,7 +4,7 @@ import io
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from markupsafe import Markup
@@ -12,7 +12,7 @@ from matplotlib import style
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-Point: TypeAlias = tuple[float, float]
+type Point = tuple[float, float]
 
 WIDTH, HEIGHT = 350, 235
 """In the SVG's units, of which a letter has 12."""

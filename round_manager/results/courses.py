@@ -5,14 +5,13 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from statistics import fmean
-from typing import TypeAlias
 
 from ml_backend.progress import some_of
 from round_manager.sheets.details import Details
 from round_manager.workspace.history import State
 from round_manager.workspace.ledger import Ledger
 
-Areas: TypeAlias = Mapping[str, float | None]
+type Areas = Mapping[str, float | None]
 """In mm², by photo. One that is not finished is missing, and one with no scale is None."""
 FOUR_WEEKS, LEEWAY = 28, 7
 

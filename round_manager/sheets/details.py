@@ -24,6 +24,6 @@ class Details:
         """The fields that are not blank, less the other cells."""
         return {k: v for k, v in vars(self).items() if v is not None and k != "other"}
 
-    def updated(self, new: "Details") -> "Details":
+    def updated(self, new: Details) -> Details:
         """These details with what `new` says. Its blanks change nothing."""
         return replace(self, **new.given, other=self.other | new.other)

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from functools import reduce
 from itertools import islice, product
 from pathlib import Path
-from typing import TypeAlias
 
 from ml_backend.errors import UserError
 
@@ -22,7 +21,7 @@ WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 SEPARATORS = ",;\t|"
 
-IsHeader: TypeAlias = Callable[[Sequence[str]], bool]
+type IsHeader = Callable[[Sequence[str]], bool]
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,7 @@ class Access(BaseModel):
     backend_url: str = ""
 
     @classmethod
-    def read(cls, workspace: Workspace) -> "Access":
+    def read(cls, workspace: Workspace) -> Access:
         fix = "Delete it and run 'up' or 'serve' again, which makes new secrets. No label is lost."
         return read_record(workspace.root / FILE, cls, fix) or cls()
 

@@ -10,7 +10,7 @@ from datetime import timedelta
 from email.utils import parsedate_to_datetime
 from itertools import count
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 from urllib.parse import unquote
 
 import httpx
@@ -22,7 +22,7 @@ PAGE = 500
 MOST_FILES = 50
 MOST_PHOTO_BYTES = 250 * 2**20
 PHOTO_ROUTES = re.compile(r"/(data/upload/|data/local-files/\?|storage-data/uploaded/\?)")
-Filter: TypeAlias = tuple[str, str, str, object]
+type Filter = tuple[str, str, str, object]
 """A task's field, an operator, the field's type and a value, as the Data Manager has them."""
 
 
@@ -60,7 +60,7 @@ class _Token(httpx.Auth):
         self._personal = token.count(".") == 2
         self._header = "" if self._personal else f"Token {token}"
 
-    def auth_flow(self, request: httpx.Request) -> Generator[httpx.Request, httpx.Response, None]:
+    def auth_flow(self, request: httpx.Request) -> Generator[httpx.Request, httpx.Response]:
         if self._header:
             request.headers["Authorization"] = self._header
             if (yield request).status_code != 401 or not self._personal:

@@ -56,7 +56,7 @@ def own_addresses(host: str, port: int, public_url: str | None) -> tuple[str, st
 
 
 class StudioProcess:
-    def __init__(self, process: "subprocess.Popen[bytes]", workspace: Workspace, url: str) -> None:
+    def __init__(self, process: subprocess.Popen[bytes], workspace: Workspace, url: str) -> None:
         self._process, self._log, self._url = process, workspace.studio / LOG, url
 
     def require_alive(self) -> None:

@@ -76,7 +76,7 @@ class History:
     decisions: list[DecisionRow] = field(default_factory=list)
     """All three are oldest first, and leave nothing out."""
 
-    def until(self, round_number: int) -> "History":
+    def until(self, round_number: int) -> History:
         """The history as it was when a round closed."""
         return replace(
             self,

@@ -44,7 +44,7 @@ class Intake:
     def seen(self) -> int:
         return self.added + self.known + self.skipped
 
-    def __add__(self, other: "Intake") -> "Intake":
+    def __add__(self, other: Intake) -> Intake:
         return Intake(*map(sum, zip(astuple(self), astuple(other), strict=True)))
 
     def __str__(self) -> str:

@@ -27,7 +27,7 @@ def read_yolo(content: bytes, names: Mapping[int, str], ours: bool) -> Markup | 
         return None
     try:
         return Markup([_mark(line, names) for line in lines], complete=ours)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return Markup(fault="a line is not a class and a box or polygon, in shares from 0 to 1")
 
 
