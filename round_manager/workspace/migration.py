@@ -39,6 +39,10 @@ def bring_up_to_date(ledger: Ledger, locks: Locks) -> None:
 
 
 def _from_format_2(ledger: Ledger) -> None:
+    guard = ledger.value("SELECT sql FROM sqlite_master WHERE name = 'proposals_fixed'")
+    ledger.execute("DROP TRIGGER proposals_fixed")
+    ledger.execute("UPDATE proposals SET kind = ? WHERE kind IN ('box', 'held')", Kind.REVIEW)
+    ledger.execute(guard)
     ledger.execute("ALTER TABLE details RENAME TO old_details")
     create_tables(ledger, ("details", "scales", "scalings"))
     _copy_details(ledger)

@@ -17,7 +17,7 @@ function decode(rle, mask) {
   if (count !== 4 * mask.length || read(5) !== 7)
     throw new Error("The mask does not fit the photo.");
   const widths = [read(4) + 1, read(4) + 1, read(4) + 1, read(4) + 1];
-  for (let done = 0; done < count; ) {
+  for (let done = 0; done < count;) {
     const repeats = read(1);
     const end = Math.min(done + 1 + read(widths[read(2)]), count);
     if (repeats && read(8) >= 128) mask.fill(1, done >> 2, end >> 2);
@@ -34,7 +34,7 @@ function trace(mask, width) {
   /** @type {Frame[]} */
   const runs = [];
   let edge = "";
-  for (let start = mask.indexOf(1); start >= 0; ) {
+  for (let start = mask.indexOf(1); start >= 0;) {
     const [x, y] = [start % width, Math.floor(start / width)];
     const gap = mask.subarray(start, (y + 1) * width).indexOf(0);
     const length = gap < 0 ? width - x : gap;
