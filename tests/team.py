@@ -3,7 +3,6 @@
 import os
 import sys
 from contextlib import contextmanager
-from pathlib import Path
 
 import httpx
 
@@ -18,11 +17,13 @@ CONFIG = """<View>
   <PolygonLabels name="rand" toName="foto"><Label value="Wunde"/></PolygonLabels>
   <RectangleLabels name="rahmen" toName="foto"><Label value="Wunde"/></RectangleLabels>
 </View>"""
-# Else each small answer waits 40 ms, which is most of a test's time.
-UNDELAYED = """
+# The `label-studio` command, with what its django-environ needs to start on Python 3.14.
+STOCK = """
+import importlib.util, pkgutil
 from django.core.servers.basehttp import WSGIRequestHandler
 from label_studio.server import main
-WSGIRequestHandler.disable_nagle_algorithm = True
+pkgutil.find_loader = importlib.util.find_spec
+WSGIRequestHandler.disable_nagle_algorithm = {undelayed}  # Else each small answer waits 40 ms.
 main()
 """
 PLAIN = CONFIG.replace('<Label value="Lineal"/>', "")
@@ -53,19 +54,23 @@ class Team:
         }
         env = os.environ | {"SECRET_KEY": SECRET_KEY}
         env |= {f"LABEL_STUDIO_{name}": value for name, value in settings.items()}
-        command = [Path(sys.executable).with_name("label-studio"), "start", "--no-browser"]
+        command = [sys.executable, "-c", STOCK.format(undelayed=undelayed), "start", "--no-browser"]
         command += ["--enable-legacy-api-token", "--internal-host", "127.0.0.1"]
         url = f"http://127.0.0.1:{(port := free_port())}"
         command += ["--port", port]
         if not stock:
-            command = [sys.executable, "-m", "round_manager.studio.site", *command[4:6]]
+            command = [
+                sys.executable,
+                "-m",
+                "round_manager.studio.site",
+                "--internal-host",
+                "127.0.0.1",
+            ]
             env |= {"LABEL_STUDIO_HOST": url, "LABEL_STUDIO_PORT": str(port)}
             env |= {
                 "WOUND_ROUNDS_STUDIO_NAME": "127.0.0.1",
                 "WOUND_ROUNDS_BACKEND_ADDRESS": "127.0.0.2",
             }
-        elif undelayed:
-            command[:1] = [sys.executable, "-c", UNDELAYED]
         with background(command, folder / "log", env=env, cwd=folder):
             eventually(lambda: answers(f"{url}/health"), 600)
             yield cls(url, access, folder / "data")

@@ -102,12 +102,14 @@ def test_a_trained_model_can_be_evaluated(clinic, tmp_path):
 def test_simulate_leaves_an_ordinary_workspace(samples, tmp_path):
     masks = shutil.copytree(samples / "masks", tmp_path / "masks")
     for path in sorted(masks.iterdir())[:4]:  # Outlines that the starter does not expect.
-        path.write_bytes(encode_mask(np.roll(read_mask(path), 25, 1)))
+        path.write_bytes(encode_mask(np.roll(read_mask(path), 45, 1)))
     here = ("-w", tmp_path / "workspace")
     done = run("simulate", samples / "photos", "--masks", masks, "--passes", 2, "--json", *here)
     result = json.loads(done.stdout)
     first, second = result["passes"]
-    assert set(first) == {"finished", "strict", "looks", "boxed", "clicks", "seconds"}
+    assert {"finished", "strict", "boxed", "mean_dice", "seconds"} < set(first)
+    assert first["reviewer_seconds"] == 2 * 8 + 3 * first["clicks"] + 7 * first["boxes"] > 2 * 8
+    assert result["yardstick_seconds"] == 2 * 8 + 7 * 9
     assert result["photos"] == first["looks"] == 8 and first["finished"] < 8
     assert second["looks"] == 16 - first["finished"]
     status = json.loads(run("status", "--json", *here).stdout)

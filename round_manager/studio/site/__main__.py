@@ -1,7 +1,9 @@
 """Run Label Studio with its guards and the review middleware, for `up` and for Docker Compose."""
 
 import os
+import pkgutil
 import sys
+from importlib.util import find_spec
 
 from django.conf import settings
 from django.core.servers.basehttp import WSGIRequestHandler
@@ -11,6 +13,8 @@ from round_manager.processes import exit_with_parent
 from round_manager.studio.site.guards import guarded_settings
 
 exit_with_parent()
+# Label Studio pins a django-environ that imports this, which Python 3.14 has dropped.
+vars(pkgutil)["find_loader"] = find_spec
 given = ("LABEL_STUDIO_HOST", "WOUND_ROUNDS_STUDIO_NAME", "WOUND_ROUNDS_BACKEND_ADDRESS")
 chosen = guarded_settings(*(os.environ[name] for name in given))
 chosen["TASK_LOCK_TTL"] = "600"

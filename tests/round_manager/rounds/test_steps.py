@@ -29,7 +29,8 @@ def test_with_no_verdict_next_says_what_to_do(desk):
     assert len(desk.ledger.rounds()) == 1
 
 
-def test_only_finished_photos_train_and_only_the_rest_come_back(desk):
+def test_only_finished_photos_train_and_only_the_rest_come_back(desk, monkeypatch):
+    monkeypatch.setattr("round_manager.rounds.retrain.CLEARLY_WORSE", 1)
     first = desk.waiting()
     desk.answer(first[:11])
     desk.answer(first[11:12], Outcome.DISCARDED)
