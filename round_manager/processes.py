@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -28,12 +27,24 @@ def child(
         process.communicate()
 
 
-def keep_running(module: str, *arguments: str, env: dict[str, str]) -> None:
+@contextmanager
+def kept_running(module: str, *arguments: str, env: dict[str, str]) -> Iterator[None]:
     """Run a module as `child` does, and again whenever it ends."""
-    while True:
-        with child(module, *arguments, env=env) as process:
-            process.wait()
-        time.sleep(RESTART_SECONDS)
+    over = threading.Event()
+
+    def keep() -> None:
+        while not over.is_set():
+            with child(module, *arguments, env=env) as process:
+                while process.poll() is None and not over.wait(0.5):
+                    pass
+            over.wait(RESTART_SECONDS)
+
+    (keeper := threading.Thread(target=keep, daemon=True)).start()
+    try:
+        yield
+    finally:
+        over.set()
+        keeper.join()
 
 
 def exit_with_parent() -> None:

@@ -6,7 +6,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from ml_backend.server import create_app, serving
 from round_manager.backend import create_predictor
 from round_manager.pages import create_router
 from round_manager.pages.button import NextButton
-from round_manager.processes import give_way, in_background, keep_running
+from round_manager.processes import give_way, in_background, kept_running
 from round_manager.rounds.steps import admit
 from round_manager.rounds.window import BATCH, fill_round
 from round_manager.sheets.study import Description
@@ -52,13 +52,13 @@ class Service:
         app = create_app(predictor, button.press, access.backend_user, access.backend_password)
         if self._studio or not self.screen.client.server().is_stock:  # A stock one has no pages.
             app.include_router(create_router(self._workspace, self.screen, button))
-        with serving(app, listener):
+        with serving(app, listener), ExitStack() as stack:
             in_background(partial(self._prepare, photos, told))
             self._first_batch.wait()
             self._check()
             # Loading is best done while Label Studio starts.
             one_thread, root = {**os.environ, "OMP_NUM_THREADS": "1"}, str(self._workspace.root)
-            in_background(partial(keep_running, "round_manager.background", root, env=one_thread))
+            stack.enter_context(kept_running("round_manager.background", root, env=one_thread))
             if self._workspace.task.has_masks:
                 in_background(_warm_up)
             if self._studio:

@@ -79,7 +79,7 @@ class Learning:
     def refresh(self, start: int, count: int) -> None:
         """Give `count` upcoming photos, from place `start` on, the better model's proposal."""
         name, model = self._round.model, self._workspace.models.load(self._round.model)
-        if self.progress.mark and self.progress.lead > 0:
+        if self.progress.mark and self.progress.lead >= 0:
             name, model = f"{name}{LEARNT}{self.progress.mark}", self._learner.model
         photos = self._ledger.upcoming()[start : start + count]
         for photo in photos if self._ledger.current_round() == self._round else ():
