@@ -147,7 +147,7 @@ def test_start_training_twice_runs_one_round_and_a_restart_resumes(start_up, sam
     before, tasks = up.status(), up.tasks()
     assert (before["round"], before["finished"], len(tasks)) == (1, 1, 7)
 
-    up.answer(tasks[0])
+    up.answer(tasks[-1])
     children = psutil.Process(up.process.pid).children(recursive=True)
     up.stop()
     assert children and not any(child.is_running() for child in children)
