@@ -14,7 +14,7 @@ from ml_backend.threads import in_parallel
 
 VALIDATION_SHARE = 0.1
 MOST_HELD_OUT = 1 / 3
-MOST_SCORED = 100
+MOST_SCORED = 50
 
 
 @dataclass(frozen=True)

@@ -16,14 +16,14 @@ from round_manager.workspace.folder import LEARNER, Workspace
 from round_manager.workspace.models import LEARNT
 from running import Up
 
-LOOKS = 60
+LOOKS = 45
 MENDING = Effort(clicks=2)
 """About what a wrong proposal costs on average."""
 
 
 def measure(bench: Bench) -> None:
     """On the first set. A wrong proposal is replaced by its reference."""
-    folder, lags, taught = bench.sets[0], [], {}
+    folder, lags, seen, taught = bench.sets[0], [], [], {}
     with Up(bench.workspace(), folder / "photos") as up:
         ledger, project, file = (
             Workspace(up.root).ledger,
@@ -37,13 +37,14 @@ def measure(bench: Bench) -> None:
                 if file.exists():
                     with safe_open(file, "np") as learner:
                         progress = Progress.model_validate_json(learner.metadata()["progress"])
-                    taught[progress.mark] = len(progress.taught)
+                    taught[progress.mark] = 1 + max(map(seen.index, progress.taught))
 
         for number in range(LOOKS):
             task = up.api.get(f"projects/{project}/next/").json()
             proposal = ledger.proposal(task["data"]["photo"], task["data"]["proposal"])
             if (mark := proposal.model.partition(LEARNT)[2]) in taught:
                 lags.append(number - taught[mark])
+            seen.append(proposal.photo)
             mask = ledger.label(proposal.label)
             reference = read_mask((folder / "masks" / task["data"]["name"]).with_suffix(".png"))
             reference = resize_mask(reference, size_of(mask))

@@ -6,7 +6,7 @@ import time
 from benchmarks.waits.bench import ACCEPTED, Bench, show
 from benchmarks.waits.yardsticks import training_seconds
 from round_manager.workspace.folder import Workspace
-from running import COMMAND, Up, background, run
+from running import COMMAND, Up, background, eventually, run
 
 SIZES, EPOCHS = (300, 3000), 100
 
@@ -23,19 +23,20 @@ def measure(bench: Bench) -> None:
 def first_photo(bench: Bench, number: int) -> float:
     folder, root = bench.photos(number, [2]), bench.workspace()
     run("add", folder / "photos", "-w", root)
-    bench.accept_some(Workspace(root))
+    bench.accept_some(workspace := Workspace(root))
     with Up(root) as up:
         time.sleep(30)  # For the window to fill.
         closing, started = up.project(), time.perf_counter()
         with background([*COMMAND, "next", "-w", root], bench.folder()) as command:
-            while (project := up.project()) == closing or up.api.get(
-                f"projects/{project}/next/"
-            ).is_error:
-                assert not command.poll()
-                time.sleep(0.5)
+            eventually(lambda: workspace.ledger.current_round().number or command.poll())
+            eventually(lambda: up.project() != closing and offers_a_photo(up))
             wait = time.perf_counter() - started
             command.wait()
     shutil.rmtree(folder)
     shutil.rmtree(root)
     show(f"{number} photos: the first is offered after {wait:.1f} s")
     return wait
+
+
+def offers_a_photo(up: Up) -> bool:
+    return up.api.get(f"projects/{up.project()}/next/").is_success

@@ -1,9 +1,9 @@
 """The starter finds wounds in the whole photo, then outlines each one in a close-up."""
 
 import copy
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache
 from typing import Self
 
 import cv2
@@ -37,6 +37,8 @@ RETRAIN = Schedule(steps=200, batch=8, rate=1e-3, prompted=0.25)
 SHORT_RUN = replace(RETRAIN, rate=STEADY_SHARE * RETRAIN.rate, prompted=0, steady=True)
 STEPS_A_PHOTO = 25
 """A handful of photos is learnt in fewer steps."""
+MOST_CLOSE_UP = {True: 150, False: 48}
+"""Photos, by whether they were corrected. Encoding close-ups is most of a large retrain's time."""
 CLOSE_UPS = 3
 CLOSE_UP_WEIGHT = 0.75
 SMALL_BOX = 1 / 8
@@ -93,22 +95,24 @@ class Starter:
         self, examples: Sequence[Example[Mask]], training: Training, track: Track
     ) -> tuple[Self, list[float]]:
         @lru_cache(maxsize=300)
-        def whole(index: int) -> tuple[Lesson, list[Callable[[], Lesson]]]:
-            """A photo's whole view, and its close-ups, each of which is encoded when drawn."""
+        def whole(index: int) -> Lesson:
+            view = self.view(examples[index].photo)
+            return Lesson(view, view.target(examples[index].label()))
+
+        @cache
+        def close_ups(index: int) -> list[Lesson]:
             photo, mask = examples[index].photo, examples[index].label()
+            views = (self.view(photo, w) for w in _windows(mask, whole(index).view.window))
+            return [Lesson(view, view.target(mask)) for view in views]
 
-            def close_up(window: Box) -> Lesson:
-                return Lesson(view := self.view(photo, window), view.target(mask))
-
-            view = self.view(photo)
-            windows = _windows(mask, view.window)
-            return Lesson(view, view.target(mask)), [cache(partial(close_up, w)) for w in windows]
+        near = _seen_close_up(examples, training.seed)
 
         def draw(rng: Generator) -> Lesson:
-            lesson, close_ups = whole(*draw_examples(rng, examples, 1))
-            if close_ups and rng.random() < 0.5:
-                return close_ups[rng.integers(len(close_ups))]()
-            return lesson
+            if rng.random() < 0.5:
+                return whole(*draw_examples(rng, examples, 1))
+            index = near[draw_examples(rng, [examples[each] for each in near], 1)[0]]
+            lessons = close_ups(index) or [whole(index)]
+            return lessons[rng.integers(len(lessons))]
 
         decoder = copy.deepcopy(self._decoder)
         schedule = replace(RETRAIN, steps=min(RETRAIN.steps, STEPS_A_PHOTO * len(examples)))
@@ -148,6 +152,16 @@ class Starter:
             logits = self._decoder(*(part[None].to(best_device()) for part in inputs))[0]
         size = int(view.window.width), int(view.window.height)
         return np.asarray(cv2.resize(logits.cpu().numpy(), size), np.float32)
+
+
+def _seen_close_up(examples: Sequence[Example[Mask]], seed: int) -> list[int]:
+    """The indices of the photos whose close-ups a retrain draws on."""
+    order = np.random.default_rng(seed).permutation(len(examples)).tolist()
+    return [
+        index
+        for corrected, most in MOST_CLOSE_UP.items()
+        for index in [each for each in order if examples[each].corrected == corrected][:most]
+    ]
 
 
 def _windows(mask: Mask, content: Box) -> list[Box]:
