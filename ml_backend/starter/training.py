@@ -77,7 +77,8 @@ def train(
     for step in track(range(schedule.steps), "Training"):
         optimiser.param_groups[0]["lr"] = schedule.rate_at(step)
         crops = [_crop(rng, draw(rng), schedule) for _ in range(schedule.batch)]
-        _add_clicks(rng, decoder, [c for c in crops if c.prompt.box and rng.random() < 0.5])
+        if schedule.from_scratch:
+            _add_clicks(rng, decoder, [c for c in crops if c.prompt.box and rng.random() < 0.5])
         logits = _forward(decoder, crops)
         loss = _loss(logits, crops)
         optimiser.zero_grad()
