@@ -22,7 +22,7 @@ from round_manager.workspace.verdicts import Answer, record_answer
 
 STEPS_A_SECOND = 4
 """The most that the learner trains for each second of the reviewer's."""
-LAG = 3
+LAG = 4
 """A photo's proposal has learnt nothing from this many verdicts before it."""
 
 
