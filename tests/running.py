@@ -18,6 +18,8 @@ import pytest
 from ml_backend.photos.pictures import read_mask
 
 COMMAND = [sys.executable, "-P", "-m", "round_manager"]
+FIND_LOADER = "import importlib.util, pkgutil; pkgutil.find_loader = importlib.util.find_spec"
+"""What Label Studio's django-environ needs to start on Python 3.14."""
 
 
 def run(*arguments, succeeds=True, **options):
@@ -63,6 +65,7 @@ def released_code(folder):
     archive = [program("WOUND_ROUNDS_GIT", "git"), "archive", "-o", folder / "code.tar", "789f835"]
     subprocess.run(archive, cwd=Path(__file__).parents[1], check=True)
     shutil.unpack_archive(folder / "code.tar", folder)
+    (folder / "sitecustomize.py").write_text(FIND_LOADER)
     return {"PYTHONPATH": str(folder)}
 
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import httpx
 
-from running import answers, background, eventually, free_port
+from running import FIND_LOADER, answers, background, eventually, free_port
 
 SECRET_KEY = "the tests' own key for signing tokens"
 CONFIG = """<View>
@@ -17,13 +17,11 @@ CONFIG = """<View>
   <PolygonLabels name="rand" toName="foto"><Label value="Wunde"/></PolygonLabels>
   <RectangleLabels name="rahmen" toName="foto"><Label value="Wunde"/></RectangleLabels>
 </View>"""
-# The `label-studio` command, with what its django-environ needs to start on Python 3.14.
-STOCK = """
-import importlib.util, pkgutil
+STOCK = f"""
+{FIND_LOADER}
 from django.core.servers.basehttp import WSGIRequestHandler
 from label_studio.server import main
-pkgutil.find_loader = importlib.util.find_spec
-WSGIRequestHandler.disable_nagle_algorithm = {undelayed}  # Else each small answer waits 40 ms.
+WSGIRequestHandler.disable_nagle_algorithm = {{undelayed}}  # Else a small answer waits 40 ms.
 main()
 """
 PLAIN = CONFIG.replace('<Label value="Lineal"/>', "")
