@@ -4,12 +4,21 @@ import cv2
 import numpy as np
 import pytest
 
+from desk import Desk
+from label_config.configs import TaskName
+from label_config.labels import Finding
+from label_config.results import write_label
 from ml_backend.models.metrics import dice
+from ml_backend.photos.folders import find_photos
+from ml_backend.progress import silently
+from ml_backend.tasks import DFU
 from round_manager.rounds.learning import Learning
+from round_manager.rounds.steps import admit
 from round_manager.sheets.details import Details
+from round_manager.workspace.creation import create_workspace
 from round_manager.workspace.decisions import exclude, reopen
 from round_manager.workspace.folder import LEARNER
-from round_manager.workspace.records import Kind
+from round_manager.workspace.records import Kind, Outcome
 from round_manager.workspace.removal import erase_files, remove_patient
 
 
@@ -85,3 +94,24 @@ def test_a_run_of_wrong_labels_does_not_ruin_the_rest_of_the_pass(desk):
     teach(desk, learning, 6, edit=lambda mask: mask)
     last = last_proposal(desk, learning)
     assert dice(desk.ledger.label(last.label), first_mask(desk, last.photo)) > 0.9
+
+
+def test_the_detector_learns_during_the_pass_too(samples, tmp_path):
+    desk = Desk(create_workspace(tmp_path / "workspace", task=TaskName.DFU))
+    list(admit(desk.workspace, find_photos(samples / "photos"), silently, pytest.fail))
+    learning, masks = Learning(desk.workspace), desk.true_masks(samples / "masks")
+
+    def roomy(proposal):
+        true = Finding.of_mask(masks[proposal.photo])
+        return Finding.of(true.size, True, [box.padded(25) for box in true.boxes])
+
+    def fit():
+        return np.mean([DFU.dice(desk.ledger.label(p.label), roomy(p)) for p in desk.waiting()[2:]])
+
+    for each in desk.waiting()[:3]:
+        assert desk.submit(each, write_label(roomy(each))).outcome == Outcome.ACCEPTED
+        while learning.turn():
+            pass
+    before = fit()
+    learning.refresh(2, 3)
+    assert fit() > before + 0.05

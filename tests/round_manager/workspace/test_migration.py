@@ -19,6 +19,7 @@ from round_manager.samples import write_samples
 from round_manager.sheets.details import Details
 from round_manager.workspace.creation import create_workspace
 from round_manager.workspace.folder import Workspace
+from round_manager.workspace.records import PhotoRow
 from round_manager.workspace.schema import FORMAT
 from running import Up, copy_database, refusal, released_code
 
@@ -202,3 +203,14 @@ def test_foot_ulcers_resume_and_roll_back(start_released, tmp_path):
         assert up.status()["finished"] == 4
         up.run("rollback")
         assert up.status()["model"] == status["rounds"][0]["model"]
+
+
+def test_box_requests_and_held_photos_of_format_2_become_ordinary_proposals(tmp_path):
+    ledger = create_workspace(root := tmp_path / "w").ledger
+    for kind in ("box", "held"):
+        ledger.add_photo(PhotoRow(kind, f"{kind}.jpg", 8, 8), b"")
+        ledger.insert("proposals", {"photo": kind, "round": 0, "kind": kind, "score": 0})
+    ledger.close()
+    with closing(sqlite3.connect(root / "ledger.sqlite3")) as old:
+        old.executescript(TO_FORMAT_2)
+    assert [each.waiting.kind for each in Workspace(root).ledger.histories()] == ["review"] * 2
