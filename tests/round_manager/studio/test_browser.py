@@ -106,6 +106,7 @@ def test_a_whole_round_by_keyboard_and_mouse(start_up, open_page, samples, tmp_p
     assert all(url.startswith((up.url, "data:", "blob:")) for url in page.requests)
 
 
+@pytest.mark.slow
 def test_mending_by_touch(start_up, open_page, tmp_path):
     pixels, truth = draw_sample(3, (1000, 600), wounds=2)
     (tmp_path / "photos").mkdir()
@@ -250,6 +251,7 @@ def test_a_photo_that_nobody_saw_is_not_accepted(start_up, open_page, samples, t
     assert (up.status()["finished"], up.status()["waiting"]) == (1, 3)
 
 
+@pytest.mark.slow
 def test_a_round_of_foot_ulcers(start_up, open_page, samples, tmp_path):
     up = start_up(some_photos(samples, tmp_path / "photos", 4), task="dfu")
     page = open_page(up)

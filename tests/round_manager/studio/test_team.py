@@ -69,6 +69,7 @@ def test_a_workspace_is_not_sent_to_another_server_unasked(team, shared_up, tmp_
     assert "--move" in refusal("status", "-w", shared_up.root, env=team.env)
 
 
+@pytest.mark.slow
 def test_an_adopted_project_is_read_and_never_changed(team, samples, tmp_path, open_page):
     project = team.project(CONFIG)
     elsewhere = [{"bild": f"s3://bucket/{n}.jpg"} for n in range(500)]  # They fill the first page.
