@@ -23,7 +23,7 @@ from label_config.shapes import (
 )
 from ml_backend.models.card import Card
 from ml_backend.models.cleanup import SPECK, sigmoid
-from ml_backend.models.interface import Example, Floats, Proposal, Training
+from ml_backend.models.interface import Example, Floats, Proposal, Training, some_of_each
 from ml_backend.photos.pictures import Photo
 from ml_backend.progress import Track
 from ml_backend.starter.encoder import channels_of
@@ -33,7 +33,8 @@ from ml_backend.threads import in_parallel
 HEAD = "diagnosis"
 LEVEL = -1.0
 OTHER_LEVELS = (2.0, -4.0)
-MOST_OF_A_KIND = 400
+MOST_WEIGHED = {False: 400, True: 400}
+"""Photos for the head, by whether they show an ulcer."""
 HEAD_DECAY = 0.01
 
 
@@ -90,9 +91,7 @@ class Detector:
             starter, losses = starter.fit(outlined, training, track)
         trained = type(self)(starter, self._head)
         if len({finding.ulcer for finding in findings}) == 2:
-            order = np.random.default_rng(training.seed).permutation(len(examples)).tolist()
-            kinds = ([i for i in order if findings[i].ulcer == kind] for kind in (False, True))
-            some = [index for kind in kinds for index in kind[:MOST_OF_A_KIND]]
+            some = some_of_each([each.ulcer for each in findings], MOST_WEIGHED, training.seed)
             clues = in_parallel(
                 lambda i: trained._look(examples[i].photo)[1], some, track, "Weighing diagnoses"
             )

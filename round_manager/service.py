@@ -101,7 +101,7 @@ class Service:
             raise UserError("None of the photos could be read. See the lines above.")
         if photos:
             ledger.change_settings(adding=None, adding_with=None)
-            scales = Scales(self._workspace).summary(ledger.paths().values())
+            scales = Scales(self._workspace).summary()
             self._say(f"All photos are prepared: {total}. {scales}".strip())
 
     def _work_ahead(self) -> None:

@@ -13,9 +13,8 @@ from PIL import Image
 
 from label_config.shapes import Mask, Size, size_of
 from ml_backend.errors import UnreadablePhoto
-from ml_backend.photos.pictures import read_upright
+from ml_backend.photos.pictures import Colour, read_upright
 
-type Colour = tuple[int, int, int]
 type Shades = NDArray[np.uint8]
 """Height x width for a grey picture, and else x 3."""
 

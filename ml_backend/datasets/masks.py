@@ -13,7 +13,6 @@ from ml_backend.datasets.colours import (
     BLACK,
     TRANSPARENT,
     WHITE,
-    Colour,
     Paint,
     Survey,
     distances,
@@ -21,6 +20,7 @@ from ml_backend.datasets.colours import (
     survey,
 )
 from ml_backend.errors import UnreadablePhoto
+from ml_backend.photos.pictures import Colour
 from ml_backend.progress import Track
 from ml_backend.threads import in_parallel
 

@@ -92,7 +92,14 @@ class Measurement:
 
 def measure(label: Label, size: Size, candidates: Candidates, located: bool = True) -> Measurement:
     """Measure a label at the original's `size`, by the candidate that suits its regions."""
-    regions = sorted(regions_of(resize_label(label, size)), key=lambda each: -each.area)
+    return measure_regions(regions_of(resize_label(label, size)), size, candidates, located)
+
+
+def measure_regions(
+    regions: Sequence[Region], size: Size, candidates: Candidates, located: bool
+) -> Measurement:
+    """As `measure`, for a label's regions at the original's size."""
+    regions = sorted(regions, key=lambda each: -each.area)
     scale, doubt = choose_scale(candidates, regions)
     grain = max(size) / max(working_size(size))
     measured = tuple(

@@ -1,6 +1,6 @@
 """What the round logic may ask of any model."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, Self
@@ -38,6 +38,13 @@ def draw_examples(
     """Indices at random, with corrected labels three times as likely as others."""
     weights = np.array([3.0 if example.corrected else 1.0 for example in examples])
     return rng.choice(len(examples), count, p=weights / weights.sum()).tolist()
+
+
+def some_of_each(kinds: Sequence[bool], most: Mapping[bool, int], seed: int) -> list[int]:
+    """Indices at random: for each kind in turn, up to its `most`."""
+    order = np.random.default_rng(seed).permutation(len(kinds)).tolist()
+    chosen = ([index for index in order if kinds[index] == kind][:n] for kind, n in most.items())
+    return [index for indices in chosen for index in indices]
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,8 @@ import numpy as np
 
 from label_config.labels import Label, regions_of, resize_label
 from label_config.shapes import Size, draw_regions, size_of
-from ml_backend.photos.pictures import Pixels
+from ml_backend.photos.pictures import Colour, Pixels
 
-Colour = tuple[int, int, int]
 ACCEPTED, TURNED_DOWN, SCALE = (0, 229, 255), (255, 214, 0), (124, 255, 107)
 
 

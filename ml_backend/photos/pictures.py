@@ -21,6 +21,7 @@ from pillow_heif import register_heif_opener
 from label_config.shapes import Box, Mask, Size, bounding_box
 from ml_backend.errors import UnreadablePhoto
 
+type Colour = tuple[int, int, int]
 type Pixels = NDArray[np.uint8]
 """Height x width x 3, RGB."""
 

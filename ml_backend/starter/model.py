@@ -25,6 +25,7 @@ from ml_backend.models.interface import (
     Proposal,
     Training,
     draw_examples,
+    some_of_each,
 )
 from ml_backend.photos.pictures import Photo
 from ml_backend.progress import Track
@@ -105,12 +106,13 @@ class Starter:
             views = (self.view(photo, w) for w in _windows(mask, whole(index).view.window))
             return [Lesson(view, view.target(mask)) for view in views]
 
-        near = _seen_close_up(examples, training.seed)
+        near = some_of_each([each.corrected for each in examples], MOST_CLOSE_UP, training.seed)
+        seen_near = [examples[index] for index in near]
 
         def draw(rng: Generator) -> Lesson:
             if rng.random() < 0.5:
                 return whole(*draw_examples(rng, examples, 1))
-            index = near[draw_examples(rng, [examples[each] for each in near], 1)[0]]
+            index = near[draw_examples(rng, seen_near, 1)[0]]
             lessons = close_ups(index) or [whole(index)]
             return lessons[rng.integers(len(lessons))]
 
@@ -152,16 +154,6 @@ class Starter:
             logits = self._decoder(*(part[None].to(best_device()) for part in inputs))[0]
         size = int(view.window.width), int(view.window.height)
         return np.asarray(cv2.resize(logits.cpu().numpy(), size), np.float32)
-
-
-def _seen_close_up(examples: Sequence[Example[Mask]], seed: int) -> list[int]:
-    """The indices of the photos whose close-ups a retrain draws on."""
-    order = np.random.default_rng(seed).permutation(len(examples)).tolist()
-    return [
-        index
-        for corrected, most in MOST_CLOSE_UP.items()
-        for index in [each for each in order if examples[each].corrected == corrected][:most]
-    ]
 
 
 def _windows(mask: Mask, content: Box) -> list[Box]:

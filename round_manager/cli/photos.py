@@ -73,7 +73,7 @@ def add(
             )
         require_settings(workspace := open_workspace(root), None, task=task)
         told = describe_workspace(workspace, study, warn)
-        scales = Scales(workspace).summary(workspace.ledger.paths().values(), on_terminal)
+        scales = Scales(workspace).summary(on_terminal)
         return say(f"Details were stored for {len(told.details)} photos. {scales}".strip())
     if (label or unmarked or replace) and not (masks or boxes):
         raise UserError("That option is about labels. Say where they are, with --masks or --boxes.")
@@ -100,7 +100,7 @@ def add(
     importer.report()
     if not intake.added + intake.known:
         raise UserError("None of the photos could be added. See the lines above.")
-    if scales := Scales(workspace).summary(workspace.ledger.paths().values(), on_terminal):
+    if scales := Scales(workspace).summary(on_terminal):
         say(scales)
     if workspace.locks.is_held("up") or server:
         fill_round(workspace, on_terminal)

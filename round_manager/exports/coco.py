@@ -2,23 +2,28 @@
 
 from collections.abc import Sequence
 from dataclasses import astuple
+from pathlib import Path
 from typing import Any
 
 from pycocotools.mask import frPyObjects
 
 from label_config.labels import Label
 from label_config.shapes import Region, Size
+from ml_backend.tasks import Task
 from round_manager.exports.entries import Entry
 from round_manager.exports.geometry import column_runs
 from round_manager.exports.writer import Writer
+from round_manager.results.courses import Course
 
 
 class Coco(Writer):
     layout = "`photos/` and `annotations.json`. A split adds one such file for each part."
     holds_diagnosis = True
 
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
+    def __init__(
+        self, folder: Path, task: Task[Any], entries: Sequence[Entry], courses: Sequence[Course]
+    ) -> None:
+        super().__init__(folder, task, entries, courses)
         self._shapes: dict[str, list[dict[str, Any]]] = {}
 
     def add(self, entry: Entry, label: Label, regions: Sequence[Region]) -> dict[str, str]:

@@ -10,7 +10,7 @@ from label_config.labels import regions_of, resize_label
 from ml_backend.errors import UserError
 from ml_backend.files import new_folder
 from ml_backend.measuring.scales import Candidates
-from ml_backend.measuring.sizes import measure
+from ml_backend.measuring.sizes import measure_regions
 from ml_backend.progress import Say, Track
 from ml_backend.threads import in_parallel
 from round_manager.exports import coco, csv, png, voc, yolo
@@ -92,7 +92,8 @@ def _write(workspace: Workspace, writer: Writer, entry: Entry) -> tuple[Entry, d
     write_photo(workspace.original(entry.photo), writer.folder / path)
     candidates = Scales(workspace).candidates(entry.photo)
     if writer.measures or candidates != Candidates():  # Which scale holds depends on the label.
-        entry = replace(entry, measurement=measure(label, entry.size, candidates, entry.located))
+        measurement = measure_regions(regions, entry.size, candidates, entry.located)
+        entry = replace(entry, measurement=measurement)
     return entry, {
         "photo": path,
         **writer.add(entry, label, regions),

@@ -11,12 +11,10 @@ from starlette.background import BackgroundTask
 
 from ml_backend.errors import UserError
 from ml_backend.files import scratch_folder
-from ml_backend.measuring.printout import marker_pdf
 from ml_backend.progress import silently
 from round_manager.exports.dataset import export
 from round_manager.exports.formats import Format
 from round_manager.exports.splits import Split
-from round_manager.report.page import REPORT, write_report
 from round_manager.sheets.study import Study
 from round_manager.sheets.writer import encode_sheet
 from round_manager.studio.marker import OWNER
@@ -75,10 +73,14 @@ def routes(workspace: Workspace, screen: StudioScreen) -> APIRouter:
 
     @router.get("/markers")
     def markers() -> Response:
+        from ml_backend.measuring.printout import marker_pdf  # Matplotlib is slow to import.
+
         return Response(marker_pdf(USUAL_SIDE), media_type=FILE)
 
     @router.get("/report")
     def report() -> Response:
+        from round_manager.report.page import REPORT, write_report  # As for the markers.
+
         screen.sync()
         with scratch_folder(workspace.root, "export") as folder:
             page = write_report(workspace, folder / REPORT, synced=True).read_bytes()

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ml_backend.measuring.sizes import Measurement
-from ml_backend.photos.outlines import ACCEPTED, TURNED_DOWN, Colour, outline_label, outline_scale
-from ml_backend.photos.pictures import Pixels, encode_jpeg, read_photo, resize
+from ml_backend.photos.outlines import ACCEPTED, TURNED_DOWN, outline_label, outline_scale
+from ml_backend.photos.pictures import Colour, Pixels, encode_jpeg, read_photo, resize
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.history import History, Look, State
 from round_manager.workspace.photo_files import DamagedPhoto

@@ -111,4 +111,5 @@ def _open(workspace: Workspace, screen: Screen, opening: RoundRow, base: str, tr
     screen.sync()
     if fill_round(workspace, track):
         screen.sync()
-    trim_cache(workspace, set(ledger.upcoming()))
+    else:  # Filling trims the cache, to which training has added.
+        trim_cache(workspace, set(ledger.upcoming()))

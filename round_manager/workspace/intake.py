@@ -100,14 +100,14 @@ def add_photos(
 
 def describe_workspace(workspace: Workspace, study: Study, warn: Say) -> Description:
     """Give the photos that are there their details and what their scale comes from."""
-    ledger = workspace.ledger
-    if (study.sheet or study.patterns) and not ledger.paths():
+    ledger, paths = workspace.ledger, workspace.ledger.paths()
+    if (study.sheet or study.patterns) and not paths:
         raise UserError("The workspace has no photos to describe yet. Add some first.")
-    told = study.describe(dict.fromkeys(ledger.paths()), warn)
+    told = study.describe(dict.fromkeys(paths), warn)
     with ledger.transaction():
         if told.reference:
             remember_reference(ledger, told.reference, warn)
-        for name, photo in ledger.paths().items():
+        for name, photo in ledger.paths().items():  # With any that were added meanwhile.
             _describe(ledger, photo_with_id(ledger, photo), name, told, warn)
     return told
 

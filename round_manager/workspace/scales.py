@@ -53,11 +53,11 @@ class Scales:
         if wanted:
             list(in_parallel(self.found, wanted, track, "Finding scales"))
 
-    def summary(self, photos: Iterable[str], track: Track = silently) -> str:
-        """How many of the photos have a scale and why others have none, if any was expected."""
+    def summary(self, track: Track = silently) -> str:
+        """How many photos have a scale and why others have none, if any was expected."""
         if not self.workspace.ledger.value("SELECT 1 FROM scales"):
             return ""
-        self.search(photos := set(photos), track)
+        self.search(photos := set(self.workspace.ledger.paths().values()), track)
         each = [self.candidates(photo) for photo in photos]
         return tally((one.scales[0] if one.scales else None, one.doubt) for one in each)
 

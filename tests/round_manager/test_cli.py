@@ -107,7 +107,8 @@ def test_simulate_leaves_an_ordinary_workspace(samples, tmp_path):
     done = run("simulate", samples / "photos", "--masks", masks, "--passes", 2, "--json", *here)
     result = json.loads(done.stdout)
     first, second = result["passes"]
-    assert {"finished", "strict", "boxed", "mean_dice", "seconds"} < set(first)
+    counts = {"finished", "strict", "looks", "boxed", "boxes", "clicks"}
+    assert set(first) == {*counts, "reviewer_seconds", "mean_dice", "seconds"}
     assert first["reviewer_seconds"] == 2 * 8 + 3 * first["clicks"] + 7 * first["boxes"] > 2 * 8
     assert result["yardstick_seconds"] == 2 * 8 + 7 * 9
     assert result["photos"] == first["looks"] == 8 and first["finished"] < 8

@@ -19,7 +19,7 @@ def test_label_studio_gets_proposals_through_the_adapter(team, samples, tmp_path
     env, url = {**team.env, "WOUND_ROUNDS_WORKSPACE": "workspace"}, f"http://127.0.0.1:{port}"
     with background([python, "-c", SERVER, port], tmp_path / "log", env=env, cwd=tmp_path):
         eventually(lambda: answers(f"{url}/health"))
-        assert "Werkzeug" in httpx.get(f"{url}/health").headers["Server"]
+        assert "Werkzeug/3" in httpx.get(f"{url}/health").headers["Server"]
         team.call("POST", "ml/", {"project": project, "title": "Adapter", "url": url})
         team.retrieve_predictions(project)
     ((prediction,),) = [task["predictions"] for task in team.tasks(project)]
