@@ -9,12 +9,20 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import platformdirs
 from filelock import FileLock
 from pydantic import BaseModel
 
 from ml_backend.errors import UserError
 
 IN_USE = "in-use.lock"
+CACHE_VARIABLE = "WOUND_ROUNDS_CACHE"
+
+
+def cache_folder() -> Path:
+    """For what all of a user's workspaces share, and can be made or fetched again."""
+    chosen = os.environ.get(CACHE_VARIABLE)
+    return Path(chosen).expanduser() if chosen else platformdirs.user_cache_path("wound-rounds")
 
 
 def write_atomically(path: Path, content: bytes, *, durable: bool = True) -> None:

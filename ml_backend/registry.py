@@ -10,14 +10,14 @@ from filelock import FileLock
 
 from label_config.configs import TaskName
 from ml_backend.errors import UserError
-from ml_backend.files import make_parent
+from ml_backend.files import cache_folder, make_parent
 from ml_backend.models.card import Card
 from ml_backend.models.interface import Model
 from ml_backend.models.recipes import Recipe
 from ml_backend.models.store import CARD, read_card, read_weights, save_model
 from ml_backend.photos.pictures import content_hash
 from ml_backend.tasks import DFU, TASKS, WOUND, Task
-from ml_backend.unet.checkpoints import CHECKPOINTS, cache_folder, fetch
+from ml_backend.unet.checkpoints import CHECKPOINTS, fetch
 
 STARTER = Path(__file__).parent / "starter" / "weights"
 UNETS = ("unet-efficientnet", "unet-mobilenet", "unet-semantic")

@@ -1,19 +1,21 @@
 """The published Keras files, downloaded once into the user's cache."""
 
 import hashlib
-import os
 import zipfile
 import zlib
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-import platformdirs
 from tqdm import tqdm
 
 from ml_backend.errors import UserError
-from ml_backend.files import make_parent, scratch_folder, write_atomically
+from ml_backend.files import (
+    cache_folder,
+    make_parent,
+    scratch_folder,
+    write_atomically,
+)
 
-CACHE_VARIABLE = "WOUND_ROUNDS_CACHE"
 MAX_BYTES = 300_000_000
 """Room for the largest network together with its optimiser's state."""
 PATIENCE_SECONDS = 60
@@ -61,11 +63,6 @@ CHECKPOINTS = {
 
 class _BadDownload(Exception):
     """Why what arrived is not the checkpoint."""
-
-
-def cache_folder() -> Path:
-    chosen = os.environ.get(CACHE_VARIABLE)
-    return Path(chosen).expanduser() if chosen else platformdirs.user_cache_path("wound-rounds")
 
 
 def fetch(name: str) -> Path:

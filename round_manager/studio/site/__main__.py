@@ -5,12 +5,20 @@ import pkgutil
 import sys
 from importlib.util import find_spec
 
+import waitress
 from django.conf import settings
-from django.core.servers.basehttp import WSGIRequestHandler
+from django.core.wsgi import get_wsgi_application
+from label_studio.core.argparser import parse_input_args
 from label_studio.server import LS_PATH, main
 
 from round_manager.processes import exit_with_parent
+from round_manager.studio.site.database import prepare_sqlite
 from round_manager.studio.site.guards import guarded_settings
+
+THREADS = 24
+"""A box or a download holds one while the backend works."""
+CONNECTIONS = 400
+"""A browser keeps six open."""
 
 exit_with_parent()
 # Label Studio pins a django-environ that imports this, which Python 3.14 has dropped.
@@ -24,15 +32,15 @@ sys.path.insert(0, LS_PATH)
 settings.MIDDLEWARE.append("round_manager.studio.site.middleware.ReviewMiddleware")
 # Browsers share cookies between ports, so two workspaces would log each other out.
 settings.SESSION_COOKIE_NAME = f"session-{os.environ['LABEL_STUDIO_PORT']}"
+settings.INTERNAL_PORT = os.environ["LABEL_STUDIO_PORT"]
 if "sqlite" in (database := settings.DATABASES["default"])["ENGINE"]:
-    # With SQLite's defaults, importing tasks while someone reviews can stall for minutes.
-    database["OPTIONS"] = {
-        "timeout": 60,
-        "transaction_mode": "IMMEDIATE",
-        "init_command": "PRAGMA journal_mode = WAL; PRAGMA secure_delete = ON",
-    }
-settings.LOGGING["loggers"]["django.server"] = {"level": "WARNING"}
-WSGIRequestHandler.disable_nagle_algorithm = True  # Else each small answer waits 40 ms.
-sys.argv[1:1] = ["start", "--no-browser", "--enable-legacy-api-token"]
-sys.argv += ["--port", os.environ["LABEL_STUDIO_PORT"]]
+    prepare_sqlite(database)
+sys.argv[1:1] = ["init", "--enable-legacy-api-token"]  # Migrates, and adds the owner.
 main()
+waitress.serve(
+    get_wsgi_application(),
+    host=parse_input_args(sys.argv[1:]).internal_host,
+    port=settings.INTERNAL_PORT,
+    threads=THREADS,
+    connection_limit=CONNECTIONS,
+)
