@@ -2,9 +2,8 @@
 name: wound-rounds
 
 x-image: &image
-  build: .
   image: wound-rounds:local
-  pull_policy: build
+  pull_policy: never
   init: true
   restart: unless-stopped
 
@@ -54,6 +53,9 @@ services:
 
   label-studio:
     <<: *image
+    # The one build. Every other service that runs the image waits for this one.
+    build: .
+    pull_policy: build
     command: [python, -m, round_manager.studio.site, --internal-host, 0.0.0.0]
     environment:
       LABEL_STUDIO_HOST: ${PUBLIC_URL:-http://localhost:8080}

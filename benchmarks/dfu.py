@@ -20,6 +20,7 @@ from tempfile import TemporaryDirectory
 from label_config.labels import Finding
 from ml_backend.datasets.sets import labelled_set
 from ml_backend.datasets.sources import Labels
+from ml_backend.files import FolderCache
 from ml_backend.models.interface import Example, Model, Training
 from ml_backend.mscnn.model import MultiScale
 from ml_backend.mscnn.preprocessor import Preprocessor
@@ -58,7 +59,7 @@ def opened(photos: Path, labels: Labels, cache: Path) -> Iterator[tuple[Examples
     """The examples, with their features under `cache`, and their thumbnails."""
     with labelled_set(photos, labels, DFU, on_terminal, print) as found:
         examples = [
-            replace(example, photo=replace(example.photo, cache=cache / key))
+            replace(example, photo=replace(example.photo, cache=FolderCache(cache / key)))
             for key, example in found.examples.items()
         ]
         yield examples, found.thumbnails

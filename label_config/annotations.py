@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from label_config.marks import UNNAMED, Mark, Markup, ellipse, fill_polygon
-from label_config.results import Result, read_box, read_wounds, value_of
+from label_config.results import Result, read_box, read_labels, read_wounds, value_of
 from label_config.rle import ResultError
 from label_config.shapes import Mask, Size
 from label_config.vocabulary import healthy_answers
@@ -42,20 +42,31 @@ def saying_healthy(answers: Iterable[Answer]) -> set[Answer]:
 
 
 def read_markup(results: Sequence[Result], healthy: Collection[Answer]) -> Markup:
-    """One annotation's regions. The editor repeats a region for each control that labels it."""
-    names: Mapping[str, list[str]] = defaultdict(list)
-    regions: dict[str, Result] = {}
+    """One annotation's regions."""
+    names, regions = read_labels(results), dict[str, Result]()
     for index, result in enumerate(results):
         region, kind = str(result.get("id", index)), str(result.get("type"))
-        if kind.endswith("labels") and isinstance(given := value_of(result).get(kind), list):
-            names[region].extend(map(str, given))
         if kind.startswith(DRAWN):
             regions[f"{region} {kind}"] = result | {"id": region}
     marks = [_mark(name, r) for r in regions.values() for name in names[r["id"]] or [UNNAMED]]
     said = any(answer in healthy for answer in answers_in(results))
-    unnamed = {mark.name == UNNAMED for mark in marks}
-    fault = "one of its regions has no label" if unnamed == {True, False} else None
+    fault = None
+    if {mark.name == UNNAMED for mark in marks} == {True, False}:
+        fault = "one of its regions has no label"
+    elif _awaits_confirming(regions.values(), names):
+        fault = "a box was drawn beside a model's outline, and no new outline was confirmed"
     return Markup(marks, frozenset([False] if said else []), fault=fault)
+
+
+def _awaits_confirming(regions: Collection[Result], names: Mapping[str, list[str]]) -> bool:
+    """Whether a smart box may be waiting. The editor saves it, but not its new outline."""
+    boxes = [each for each in regions if each["type"].startswith("rectangle")]
+    outlines = (
+        each for each in regions if each.get("origin") == "prediction" and each not in boxes
+    )
+    proposed = {name for each in outlines for name in names[each["id"]]}
+    drawn = (each for each in boxes if each.get("origin") == "manual" and not each.get("meta"))
+    return any(proposed.intersection(names[each["id"]]) for each in drawn)
 
 
 def _mark(name: str, result: Result) -> Mark:

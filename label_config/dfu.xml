@@ -14,10 +14,13 @@
       <Choice value="ulcer" hotkey="2"/>
       <Choice value="healthy" hotkey="3"/>
     </Choices>
-    <Header size="5" style="font-size: 14px; margin: 0" value="Submit accepts · Skip discards · 2 ulcer · 3 healthy · 1, then drag, adds a box"/>
+    <Header size="5" style="font-size: 14px; margin: 0" value="Submit accepts · to discard, Skip, or tick discard and Submit · 2 ulcer · 3 healthy · 1, then drag, adds a box"/>
     <RectangleLabels name="box" toName="image" smart="false" opacity="0" strokeWidth="3" canRotate="false">
       <Label value="ulcer" html="box" background="#ca9a00" hotkey="1"/>
     </RectangleLabels>
+    <Choices name="discard" toName="image" choice="multiple" showInline="true">
+      <Choice value="discard" hotkey="4"/>
+    </Choices>
     <Header size="5" style="font-size: 14px; font-weight: 400; margin: 0" value="$name"/>
   </View>
   <!-- Keep the photo on the left: centred, the editor ignores drawing near its right edge. -->

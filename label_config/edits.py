@@ -120,9 +120,10 @@ def read_mask_edit(
     Raises `ResultError` if it is in doubt what the reviewer meant.
     """
     _require_known(results, {"brushlabels": "wound", "rectanglelabels": "", "keypointlabels": ""})
-    if read_prompts(results, size):
-        raise ResultError("it has a box or click that the model did not turn into a mask")
     wounds, cleared = read_wounds(results, size), NO_WOUND in read_choices(results)
+    answered = [each for w in wounds if w.prompt for each in (w.prompt.box, *w.prompt.clicks)]
+    if any(each not in answered for each in read_prompts(results, size)):
+        raise ResultError("a box or click got no new mask, or that mask was not confirmed")
     mask = union((wound.mask for wound in wounds), size)
     if mask.any() and cleared:
         raise ResultError("it says no wound but has a mask")

@@ -10,9 +10,9 @@ import numpy as np
 from label_config.annotations import Answer, saying_healthy
 from label_config.labels import Finding, Label, is_empty
 from label_config.marks import UNNAMED
-from label_config.results import Result, split_wounds, write_label
+from label_config.results import Result, read_labels, split_wounds, write_label
 from label_config.shapes import Mask, size_of
-from label_config.vocabulary import UnclearClasses, names_a_wound, wound_classes
+from label_config.vocabulary import UnclearClasses, names_a_wound, names_no_wound, wound_classes
 
 SHAPES = ("brush", "polygon", "rectangle")
 
@@ -72,6 +72,9 @@ class Layout:
     def healthy(self) -> set[Answer]:
         return saying_healthy((q.name, option) for q in self.questions for option in q.labels)
 
+    def among_classes(self, names: Sequence[str]) -> list[str]:
+        return [name for name in names if name.casefold() in map(str.casefold, self.classes)]
+
     def for_wounds(self, named: Sequence[str] = ()) -> Layout:
         """The layout with only the labels under which to propose: those `named`, or the wound."""
         wanted = set() if named else set(filter(names_a_wound, self.classes))
@@ -84,6 +87,18 @@ class Layout:
             if not each.labels or wanted.intersection(each.labels)
         ]
         return replace(self, controls=controls)
+
+    def asking(self, results: Sequence[Result], wounds: Layout) -> list[Result]:
+        """The regions that may ask for a wound: those not labelled as something else."""
+        others, labels = self.classes - wounds.classes, read_labels(results)
+        return [
+            result
+            for index, result in enumerate(results)
+            if not any(
+                name in others or (name not in wounds.classes and names_no_wound(name))
+                for name in labels[str(result.get("id", index))]
+            )
+        ]
 
     def write(self, label: Label) -> list[Result]:
         """Each wound as a brush region or else a polygon, and as a box, as far as controls go."""

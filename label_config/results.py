@@ -1,6 +1,7 @@
 """Label Studio's result lists, to and from labels. No other package knows their layout."""
 
 import zlib
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -17,7 +18,7 @@ type Result = dict[str, Any]
 MOST_WOUNDS = 12
 """Each region is a canvas in the browser, so any further ones share the last region."""
 BOX_OF = "box-of-"
-NO_WOUND = "no wound"
+NO_WOUND, DISCARD = "no wound", "discard"
 REMOVE_LABEL = "click to remove"
 _PROMPT = TypeAdapter(Prompt)
 
@@ -103,6 +104,16 @@ def read_choices(results: Iterable[Result]) -> set[str]:
     return {str(choice) for each in lists if isinstance(each, list) for choice in each}
 
 
+def read_labels(results: Iterable[Result]) -> dict[str, list[str]]:
+    """Each region's labels, by its id. The editor repeats it for each control that labels it."""
+    labels = defaultdict[str, list[str]](list)
+    for index, result in enumerate(results):
+        kind, own = str(result.get("type")), labels[str(result.get("id", index))]
+        if kind.endswith("labels") and isinstance(given := value_of(result).get(kind), list):
+            own.extend(map(str, given))
+    return labels
+
+
 def read_finding(results: Sequence[Result], size: Size) -> Finding:
     """The diagnosis and the boxes, which must agree."""
     said = read_choices(results) & {"ulcer", "healthy"}
@@ -131,19 +142,23 @@ def read_box(result: Result, size: Size) -> Box:
         raise ResultError("its box has no position") from error
 
 
-def changed_wounds(before: Sequence[Wound], mask: Mask, prompt: Prompt) -> list[Wound]:
+def changed_wounds(
+    before: Sequence[Wound], mask: Mask, prompts: Sequence[Box | Click]
+) -> list[Wound]:
     """The regions with which the stock editor gets from `before` to a mask.
 
     It removes no region but overwrites one with the same id, so each takes an outdated one's id.
     """
     parts = [wound.mask for wound in split_wounds(mask)]
     outdated = {w.id: w.mask for w in before if not any(np.array_equal(w.mask, p) for p in parts)}
-    changed = []
+    changed, clicks = [], [each for each in prompts if isinstance(each, Click)]
     for part in (p for p in parts if not any(np.array_equal(w.mask, p) for w in before)):
         overlaps = {name: np.count_nonzero(old & part) for name, old in outdated.items()}
         name = max(overlaps, key=overlaps.__getitem__, default=f"wound-{_checksum(part)}")
         outdated.pop(name, None)
-        changed.append(Wound.outlined(name, part, prompt))
+        boxes = (each for each in prompts if isinstance(each, Box))
+        box = max(boxes, key=bounding_box(part).iou, default=None)
+        changed.append(Wound.outlined(name, part, Prompt(box, clicks)))
     return changed
 
 
@@ -172,7 +187,7 @@ def read_wounds(results: Iterable[Result], size: Size) -> list[Wound]:
 
 
 def read_prompts(results: Iterable[Result], size: Size) -> list[Box | Click]:
-    """The boxes and clicks that the model has not answered, in order, kept inside the photo."""
+    """The boxes and clicks that a person drew, in order, kept inside the photo."""
 
     def point(x: float, y: float) -> tuple[float, float]:
         return (
@@ -186,11 +201,11 @@ def read_prompts(results: Iterable[Result], size: Size) -> list[Box | Click]:
         if "rle" in value or str(result.get("id")).startswith(BOX_OF):
             continue
         try:
-            if kind == "rectanglelabels":
+            if kind in ("rectangle", "rectanglelabels"):
                 left, top = point(value["x"], value["y"])
                 right, bottom = point(value["x"] + value["width"], value["y"] + value["height"])
                 gestures.append(Box(left, top, max(right - left, 1), max(bottom - top, 1)))
-            elif kind == "keypointlabels":
+            elif kind in ("keypoint", "keypointlabels"):
                 adds = result.get("is_positive", True) and value.get(kind) != [REMOVE_LABEL]
                 gestures.append(Click(*point(value["x"], value["y"]), adds))
         except (KeyError, TypeError) as error:

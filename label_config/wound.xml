@@ -10,7 +10,8 @@
     <View className="rounds-note"><Header size="5" style="font-size: 14px; margin: 0" value="$note"/></View>
   </View>
   <View className="rounds-bar">
-    <Header size="5" style="font-size: 14px; margin: 0" value="Submit accepts · Skip discards · to redo a wound, turn on Auto-Annotation and drag a box with the smart tool · for no wound, delete the mask and tick no wound"/>
+    <Header size="5" style="font-size: 14px; margin: 0" value="Submit accepts · to discard, Skip, or tick discard and Submit · for no wound, delete the mask and tick no wound"/>
+    <Header size="5" style="font-size: 14px; margin: 0" value="To redo a wound: turn on Auto-Annotation, take the purple tool and the label box, drag, and confirm with ✓ in the bottom bar"/>
     <RectangleLabels name="box" toName="image" smart="true" opacity="0" strokeWidth="1" canRotate="false">
       <Label value="box" background="#ca9a00" hotkey="1"/>
     </RectangleLabels>
@@ -23,6 +24,9 @@
     </BrushLabels>
     <Choices name="no_wound" toName="image" choice="multiple" showInline="true">
       <Choice value="no wound" hotkey="n"/>
+    </Choices>
+    <Choices name="discard" toName="image" choice="multiple" showInline="true">
+      <Choice value="discard" hotkey="5"/>
     </Choices>
     <Header size="5" style="font-size: 14px; font-weight: 400; margin: 0" value="$name"/>
   </View>

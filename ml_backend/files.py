@@ -7,7 +7,9 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 import platformdirs
 from filelock import FileLock
@@ -17,6 +19,28 @@ from ml_backend.errors import UserError
 
 IN_USE = "in-use.lock"
 CACHE_VARIABLE = "WOUND_ROUNDS_CACHE"
+
+
+class Cache(Protocol):
+    """Named files that can be made again."""
+
+    def read(self, name: str) -> bytes:
+        """Empty if there is no such file."""
+
+    def write(self, name: str, content: bytes) -> None: ...
+
+
+@dataclass(frozen=True)
+class FolderCache:
+    folder: Path
+
+    def read(self, name: str) -> bytes:
+        with suppress(FileNotFoundError):
+            return (self.folder / name).read_bytes()
+        return b""
+
+    def write(self, name: str, content: bytes) -> None:
+        write_atomically(self.folder / name, content, durable=False)
 
 
 def cache_folder() -> Path:

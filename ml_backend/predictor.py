@@ -1,9 +1,8 @@
 """Answer Label Studio's tasks with proposals, and its prompts with outlines."""
 
-import secrets
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -11,18 +10,16 @@ from label_config.labels import Label
 from label_config.results import (
     Result,
     Wound,
-    changed_wounds,
     read_prompts,
     write_label,
-    write_wounds,
 )
 from label_config.rle import ResultError
-from label_config.shapes import Box, Click, Prompt, union
 from ml_backend.errors import UserError
-from ml_backend.gestures import Outliner, apply_prompt
+from ml_backend.gestures import Outliner
 from ml_backend.models.interface import Model
 from ml_backend.photos.pictures import Photo
 from ml_backend.progress import Say
+from ml_backend.suggestions import Editor, new_regions, remembered_editors
 
 type Json = dict[str, Any]
 
@@ -41,6 +38,8 @@ class TaskPhoto:
     prediction: Json | None = None
     """The `result` and `score` that the task is to show, if they are settled."""
     write: Callable[[Label], list[Result]] = write_label
+    asking: Callable[[Sequence[Result]], list[Result]] = list
+    """Keeps the boxes and clicks that are meant for a wound."""
     foreign: bool = False
     """The task is not a round's own, so its regions go by other names."""
 
@@ -57,6 +56,7 @@ class Predictor:
     delivering: Callable[[], bool]
     """Whether deferred tasks remain. Answering one of them now would give it two predictions."""
     warn: Say
+    editors: Callable[[str], Editor] = field(default_factory=remembered_editors)
 
     def answer(self, tasks: Sequence[Json], config: str) -> list[Any]:
         """A prediction for each task, or `[]` for one that has none or gets it later."""
@@ -81,24 +81,16 @@ class Predictor:
         return {"result": shown.write(best.label), "score": best.score, "model_version": version}
 
     def suggest(self, task: Json, config: str, results: Sequence[Result]) -> Json:
-        """Answer the stock editor's boxes and clicks. It does not say what else is on screen."""
+        """Answer the stock editor's boxes and clicks."""
         version, shown = self.version(), self.photo_of(task, config)
-        size, outliner = shown.photo.size, Outliner(shown.photo, partial(self.model, version))
+        outliner = Outliner(shown.photo, partial(self.model, version))
         try:
-            prompts = read_prompts(results, size)[:MOST_GESTURES]
+            prompts = read_prompts(shown.asking(results), shown.photo.size)[:MOST_GESTURES]
         except ResultError as error:
             raise UserError(f"{error}. Reload the page.") from error
-        mask = union((wound.mask for wound in shown.proposed), size)
-        for prompt in prompts:
-            mask = apply_prompt(mask, prompt, outliner)
-        box = next((each for each in prompts if isinstance(each, Box)), None)
-        asked = Prompt(box, [each for each in prompts if isinstance(each, Click)])
-        changed = changed_wounds(shown.proposed, mask, asked)
-        if not shown.foreign:
-            return {"result": write_wounds(changed), "model_version": version}
-        drawn = []
-        for wound in changed:  # Its size and regions may be others, so its checksum is left out.
-            mark, meta = secrets.token_hex(4), replace(wound, outline=None).meta
-            # A region with an id in use would be overwritten.
-            drawn += [{**r, "id": f"{r['id']}-{mark}", **meta} for r in shown.write(wound.mask)]
-        return {"result": drawn, "model_version": version}
+        if shown.foreign or not prompts:
+            regions = new_regions(prompts, outliner, shown.write)
+        else:  # A task gets a new date with each answer, and with a refreshed proposal.
+            editor = self.editors(str([task.get(key) for key in ("id", "updated_at", "data")]))
+            regions = editor.answer(shown.proposed, prompts, outliner)
+        return {"result": regions, "model_version": version}

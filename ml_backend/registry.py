@@ -96,10 +96,12 @@ def task_of(card: Card, wanted: Task[Any] | None = None) -> Task[Any]:
 
 
 def load_model(folder: Path, task: Task[Any] | None = None) -> Model[Any]:
-    card = read_card(folder)
-    task = task_of(card, task)
-    kind = pkgutil.resolve_name(ARCHITECTURES[card.architecture][task])
-    return kind.from_weights(card, read_weights(folder))
+    task = task_of(card := read_card(folder), task)
+    return build_model(card, read_weights(folder), task)
+
+
+def build_model(card: Card, weights: dict[str, Any], task: Task[Any]) -> Model[Any]:
+    return pkgutil.resolve_name(ARCHITECTURES[card.architecture][task]).from_weights(card, weights)
 
 
 def _converted(file: Path, terms: str) -> Path:

@@ -22,7 +22,8 @@ MOST_BYTES = 256 * 2**20
 
 
 class _Context(BaseModel):
-    result: list[dict[str, Any]] = []
+    result: list[dict[str, Any]] | None = None
+    """Empty when the last smart box has been deleted."""
 
 
 class _Parameters(BaseModel):
@@ -37,12 +38,16 @@ class _Predict(BaseModel):
 
 class _Event(BaseModel):
     action: str
+    project: dict[str, Any] | None = None
 
 
 def create_app(
-    predictor: Predictor, train: Callable[[], None], user: str, password: str
+    predictor: Predictor, train: Callable[[dict[str, Any]], None], user: str, password: str
 ) -> FastAPI:
-    """The backend. `train` must return at once. All routes but `/health` need the login."""
+    """The backend. `train` takes the project that asks, and must return at once.
+
+    All routes but `/health` need the login.
+    """
     app = FastAPI(openapi_url=None)
     expected = b"Basic " + base64.b64encode(f"{user}:{password}".encode())
 
@@ -82,7 +87,7 @@ def create_app(
     @app.post("/predict")
     def predict(request: _Predict) -> Response:
         tasks, config = request.tasks, request.label_config or ""
-        if not (context := request.params.context) or not context.result:
+        if not (context := request.params.context) or context.result is None:
             return JSONResponse({"results": predictor.answer(tasks, config)})
         try:
             results = [predictor.suggest(task, config, context.result) for task in tasks]
@@ -93,7 +98,7 @@ def create_app(
     @app.post("/webhook")
     def webhook(event: _Event) -> dict[str, str]:
         if event.action == "START_TRAINING":
-            train()
+            train(event.project or {})
         return {"status": "ok"}
 
     return app

@@ -15,13 +15,17 @@ MOST_AT_ONCE = 4
 
 
 def in_parallel[Item, Answer](
-    job: Callable[[Item], Answer], items: Sequence[Item], track: Track, step: str
+    job: Callable[[Item], Answer],
+    items: Sequence[Item],
+    track: Track,
+    step: str,
+    most: int = MOST_AT_ONCE,
 ) -> Iterator[Answer]:
     """The answers in order. A model's threads are shared out, which beats taking photos in turn."""
     torch = sys.modules.get("torch")
     cores = torch.get_num_threads() if torch else int(os.environ.get("OMP_NUM_THREADS", 0))
     cores = cores or cv2.getNumberOfCPUs()
-    width = min(cores, MOST_AT_ONCE, len(items))
+    width = min(cores, most, len(items))
     if width < 2:
         yield from map(job, track(items, step))
         return

@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -82,12 +82,16 @@ def fit_from_base(
     groups: Sequence[Hashable],
     training: Training,
     track: Track,
+    elsewhere: Callable[[list[str]], tuple[Model[Any], list[float]] | None] = lambda _: None,
 ) -> Fit:
-    """Train and score. `examples` go by content hash, and `groups` follows their order."""
+    """Train and score. `examples` go by content hash, and `groups` follows their order.
+
+    `elsewhere` is offered the training first, on the photos that it is given.
+    """
     held = choose_validation(groups, training.seed)
     taught = [photo for index, photo in enumerate(examples) if index not in held]
     validation = [photo for index, photo in enumerate(examples) if index in held]
-    model, losses = base.fit([examples[photo] for photo in taught], training, track)
+    model, losses = elsewhere(taught) or base.fit([examples[p] for p in taught], training, track)
     some = random.Random(training.seed).sample(validation, min(len(validation), MOST_SCORED))
     scores = score(task, model, scored := [examples[photo] for photo in some], track)
     facts = {

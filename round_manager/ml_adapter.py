@@ -17,7 +17,7 @@ class WoundRounds(LabelStudioMLBase):  # type: ignore[misc]
     """Serves the current model of the workspace that `WOUND_ROUNDS_WORKSPACE` names."""
 
     def predict(self, tasks: list[Json], context: Json | None = None, **_: Any) -> list[Any]:
-        if context and context.get("result"):
+        if context and context.get("result") is not None:
             return [
                 _predictor().suggest(task, self.label_config, context["result"]) for task in tasks
             ]

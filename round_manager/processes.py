@@ -1,4 +1,4 @@
-"""Background work that cannot outlive its parent, even if that is killed."""
+"""Background work. A child cannot outlive its parent, even if that is killed."""
 
 import os
 import subprocess
@@ -6,7 +6,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import IO, Any
 
 CHILD = "WOUND_ROUNDS_CHILD"
 RESTART_SECONDS = 10
@@ -45,6 +45,18 @@ def kept_running(module: str, *arguments: str, env: dict[str, str]) -> Iterator[
     finally:
         over.set()
         keeper.join()
+
+
+def detach(module: str, *arguments: str, log: IO[bytes]) -> subprocess.Popen[bytes]:
+    """Run a module that outlives this process and its terminal."""
+    return subprocess.Popen(
+        [sys.executable, "-P", "-X", "utf8", "-m", module, *arguments],
+        stdin=subprocess.DEVNULL,
+        stdout=log,
+        stderr=log,
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+    )
 
 
 def exit_with_parent() -> None:

@@ -14,6 +14,7 @@ from ml_backend.errors import UserError
 from ml_backend.progress import Say, silently
 from ml_backend.server import create_app, serving
 from round_manager.backend import create_predictor
+from round_manager.jobs import depot
 from round_manager.pages import create_router
 from round_manager.pages.button import NextButton
 from round_manager.processes import give_way, in_background, kept_running
@@ -49,7 +50,10 @@ class Service:
         access = Access.read(self._workspace)
         predictor = create_predictor(self._workspace, self._warn)
         button = NextButton(self._workspace, self.screen, self._say, self._warn)
-        app = create_app(predictor, button.press, access.backend_user, access.backend_password)
+        app = create_app(
+            predictor, button.start_training, access.backend_user, access.backend_password
+        )
+        app.include_router(depot.routes(self._workspace))
         if self._studio or not self.screen.client.server().is_stock:  # A stock one has no pages.
             app.include_router(create_router(self._workspace, self.screen, button))
         with serving(app, listener), ExitStack() as stack:

@@ -10,7 +10,8 @@ from playwright.sync_api import sync_playwright
 from round_manager.samples import write_samples
 from round_manager.workspace.creation import create_workspace
 from round_manager.workspace.folder import Workspace
-from running import Up, copy_database, program
+from running import Up, copy_database, free_port, program
+from servers import nginx, postgresql
 from team import Team
 
 for name in ("LABEL_STUDIO_URL", "LABEL_STUDIO_API_KEY", "REDIS_URL", "WOUND_ROUNDS_WORKSPACE"):
@@ -18,6 +19,11 @@ for name in ("LABEL_STUDIO_URL", "LABEL_STUDIO_API_KEY", "REDIS_URL", "WOUND_ROU
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    kinds = ("sqlite", "postgresql", "nginx")
+    parser.addoption("--team", choices=kinds, default=kinds[0], help="How the stock server runs.")
 
 
 @pytest.fixture(scope="session")
@@ -39,9 +45,9 @@ def browser():
 def open_page(browser):
     from review_page import ReviewPage
 
-    def log_in(up, email=None, link=None, start="/review", **options):
+    def log_in(up, email=None, link=None, start="/review", kind=ReviewPage, **options):
         password = "correct horse battery" if link else up.login["password"]
-        page = ReviewPage(browser, up.url, **options)
+        page = kind(browser, up.url, **options)
         return page.log_in(email or up.login["email"], password, link, start)
 
     yield log_in
@@ -72,12 +78,19 @@ def start_up(tmp_path, shared_up):
 
 
 @pytest.fixture(scope="session")
-def team(tmp_path_factory, shared_up):
+def team(tmp_path_factory, shared_up, pytestconfig):
     """A stock Label Studio that the product did not start."""
-    folder = tmp_path_factory.mktemp("team")
-    copy_database(shared_up, folder / "data")
-    with Team.running(folder, shared_up.access, undelayed=True) as started:
-        yield started
+    folder, kind, options = tmp_path_factory.mktemp("team"), pytestconfig.option.team, {}
+    with ExitStack() as stack:
+        if kind == "postgresql":
+            options = stack.enter_context(postgresql(folder, free_port()))
+        else:
+            copy_database(shared_up, folder / "data")
+        if kind == "nginx":
+            url, authority = stack.enter_context(nginx(folder, stock=(port := free_port())))
+            stack.enter_context(pytest.MonkeyPatch.context()).setenv("SSL_CERT_FILE", authority)
+            options = {"port": port, "url": f"{url}/labels", "LABEL_STUDIO_HOST": f"{url}/labels"}
+        yield stack.enter_context(Team.running(folder, shared_up.access, undelayed=True, **options))
 
 
 @pytest.fixture(scope="session")

@@ -37,7 +37,7 @@ class Person:
         self.web.get(link)
         form = {"email": email, "password": PASSWORD, "how_find_us": "Other"}
         form["csrfmiddlewaretoken"] = self.web.cookies["csrftoken"]
-        assert self.web.post(link, data=form).is_redirect
+        assert self.web.post(link, data=form, headers={"Referer": server.url}).is_redirect
 
     def call(self, method, path, body=None, **options):
         return self.web.request(method, f"/api/{path}", json=body, **options)

@@ -23,6 +23,7 @@ class ReviewPage:
     def __init__(self, browser, url, touch=False, **options):
         self.url, self.touch = url, touch
         options = {"viewport": TABLET if touch else LAPTOP, **options}
+        options["ignore_https_errors"] = url.startswith("https")  # From the tests' own authority.
         self.page = browser.new_context(has_touch=touch, **options).new_page()
         self.page.set_default_timeout(45_000)
         self.requests, self.errors = [], []

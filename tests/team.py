@@ -22,8 +22,21 @@ STOCK = f"""
 from django.core.servers.basehttp import WSGIRequestHandler
 from label_studio.server import main
 WSGIRequestHandler.disable_nagle_algorithm = {{undelayed}}  # Else a small answer waits 40 ms.
+{{changes}}
 main()
 """
+OTHER_EDITION = """
+import threading, label_studio.server as server
+def serve(run=server._app_run, **where):
+    from data_import import api
+    api.settings.VERSION_EDITION = "Other"
+    def later(job, *arguments, **_):
+        threading.Timer(1.5, job, arguments).start()
+    api.start_job_async_or_sync = later
+    run(**where)
+server._app_run = serve
+"""
+"""Takes the stock code's branch for other editions, with a timer for their queue."""
 PLAIN = CONFIG.replace('<Label value="Lineal"/>', "")
 
 
@@ -37,7 +50,10 @@ class Team:
 
     @classmethod
     @contextmanager
-    def running(cls, folder, access, stock=True, undelayed=False):
+    def running(
+        cls, folder, access, stock=True, undelayed=False, changes="", port=None, url=None, **env
+    ):
+        """`url` is the address of a proxy in front of `port`."""
         settings = {
             "BASE_DATA_DIR": str(folder / "data"),
             "COLLECT_ANALYTICS": "false",
@@ -50,11 +66,18 @@ class Team:
             "PASSWORD": access["password"],
             "USER_TOKEN": access["token"],
         }
-        env = os.environ | {"SECRET_KEY": SECRET_KEY}
+        env = os.environ | {"SECRET_KEY": SECRET_KEY} | env
         env |= {f"LABEL_STUDIO_{name}": value for name, value in settings.items()}
-        command = [sys.executable, "-c", STOCK.format(undelayed=undelayed), "start", "--no-browser"]
-        command += ["--enable-legacy-api-token", "--internal-host", "127.0.0.1"]
-        url = f"http://127.0.0.1:{(port := free_port())}"
+        command = [sys.executable, "-c", STOCK.format(undelayed=undelayed, changes=changes)]
+        command += [
+            "start",
+            "--no-browser",
+            "--enable-legacy-api-token",
+            "--internal-host",
+            "127.0.0.1",
+        ]
+        port = port or free_port()
+        url = url or f"http://127.0.0.1:{port}"
         command += ["--port", port]
         if not stock:
             command = [
@@ -70,7 +93,7 @@ class Team:
                 "WOUND_ROUNDS_BACKEND_ADDRESS": "127.0.0.2",
             }
         with background(command, folder / "log", env=env, cwd=folder):
-            eventually(lambda: answers(f"{url}/health"), 600)
+            eventually(lambda: answers(f"http://127.0.0.1:{port}/health"), 600)
             yield cls(url, access, folder / "data")
 
     def call(self, method, path, body=None, **options):
@@ -97,7 +120,9 @@ class Team:
             "basic_auth_user": "wound-rounds",
             "basic_auth_pass": up.access["backend_password"],
         }
-        return self.call("POST", "ml/", {**form, **login, "auth_method": "BASIC_AUTH"})
+        return self.call(
+            "POST", "ml/", {**form, **login, "auth_method": "BASIC_AUTH", "is_interactive": True}
+        )
 
     def retrieve_predictions(self, project):
         query = {"id": "retrieve_tasks_predictions", "project": project}

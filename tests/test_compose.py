@@ -2,21 +2,19 @@
 
 import json
 import os
-import pwd
 import re
 import secrets
-import shutil
 import subprocess
 import sys
 from contextlib import ExitStack
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import httpx
 import pytest
 import yaml
 
 from running import background, eventually, free_port, program
+from servers import postgresql
 
 FILE = Path(__file__).parents[1] / "docker-compose.yml"
 SECRETS = ("PASSWORD", "API_TOKEN", "POSTGRES_PASSWORD", "REDIS_PASSWORD")
@@ -26,9 +24,9 @@ def test_one_port_is_published_on_loopback_and_no_secret_has_a_default():
     services = yaml.safe_load(FILE.read_text())["services"]
     published = {name: each["ports"] for name, each in services.items() if "ports" in each}
     assert published == {"label-studio": ["${LISTEN:-127.0.0.1}:8080:8080"]}
-    assert all(
-        "healthcheck" in each and ("build" in each or "user" in each) for each in services.values()
-    )
+    assert [name for name, each in services.items() if "build" in each] == ["label-studio"]
+    for each in services.values():
+        assert "healthcheck" in each and ("user" in each or each["image"] == "wound-rounds:local")
     for service in services.values():
         for name, value in service["environment"].items():
             assert not re.search("PASSWORD|TOKEN|KEY|AUTH|REDIS_URL", name) or ":?" in value
@@ -61,24 +59,17 @@ def test_the_services_run_a_round_on_postgresql_and_redis(samples, tmp_path):
     }.items():
         text = text.replace(inside, here)
     services = json.loads(text)["services"]
-    initdb = program(
-        "WOUND_ROUNDS_INITDB", "initdb", *map(str, Path("/usr/lib/postgresql").glob("*/bin/initdb"))
-    )
-    path = os.pathsep.join(
-        [str(Path(sys.executable).parent), str(Path(initdb).parent), os.environ["PATH"]]
-    )
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
 
     def inside(name):
         return {
             **os.environ,
             "PATH": path,
-            "PGPORT": ports["5432"],
             **services[name]["environment"],
         }
 
-    def start(name, command=None, **options):
-        options |= {"env": inside(name), "cwd": "/"}
-        stack.enter_context(background(command or services[name]["command"], log, **options))
+    def start(name):
+        stack.enter_context(background(services[name]["command"], log, env=inside(name), cwd="/"))
         check = services[name]["healthcheck"]["test"][1:]
         eventually(
             lambda: not subprocess.run(check, env=inside(name), capture_output=True).returncode, 600
@@ -89,18 +80,11 @@ def test_the_services_run_a_round_on_postgresql_and_redis(samples, tmp_path):
             ["round-manager", *arguments], env=inside("worker"), text=True
         )
 
-    with TemporaryDirectory() as cluster, ExitStack() as stack:
-        log, user = (
-            tmp_path / "log",
-            "postgres" if os.geteuid() == 0 else pwd.getpwuid(os.geteuid())[0],
-        )
-        shutil.chown(cluster, user)
-        Path(cluster, "password").write_text(given["POSTGRES_PASSWORD"])
-        create = [initdb, "-U", "postgres", "-A", "scram-sha-256", "--pwfile", "password", "data"]
-        subprocess.run(create, user=user, cwd=cluster, check=True)
-        start("postgres", ["postgres", "-D", f"{cluster}/data", "-k", cluster], user=user)
+    with postgresql(tmp_path, ports["5432"], given["POSTGRES_PASSWORD"]), ExitStack() as stack:
+        log = tmp_path / "log"
         for name in ("redis", "label-studio", "backend", "worker"):
             start(name)
+        eventually(lambda: "Working for" in log.read_text())
         manager("add", samples / "photos")
         headers = {"Authorization": f"Token {given['API_TOKEN']}"}
         api = httpx.Client(
@@ -115,5 +99,5 @@ def test_the_services_run_a_round_on_postgresql_and_redis(samples, tmp_path):
         eventually(lambda: "Round 1 is open" in log.read_text(), 600)
         status = json.loads(manager("status", "--json"))
         assert (status["round"], status["finished"], status["waiting"]) == (1, 1, 7)
-        assert "queued for a worker" in log.read_text()
+        assert "Training on 1 photos" in log.read_text()
         assert not any(given[name] in log.read_text() for name in SECRETS)

@@ -8,7 +8,7 @@ from ml_backend.batch import Extras, predict_folder
 from ml_backend.photos.folders import find_photos
 from ml_backend.progress import silently
 from ml_backend.tasks import WOUND
-from round_manager.rounds.chunks import Order, picks_for
+from round_manager.rounds.sharing import picks_for
 from round_manager.workspace.creation import create_workspace
 from round_manager.workspace.intake import add_photos
 
@@ -22,13 +22,13 @@ def measure(bench: Bench) -> None:
         create_workspace(bench.folder()),
     )
     add_photos(workspace, found, silently, show)
-    order = Order(model=workspace.ledger.settings().base, photos=workspace.ledger.due(0))
-    propose = partial(picks_for, workspace, order, silently, "")
+    base = workspace.ledger.settings().base
+    propose = partial(picks_for, workspace, base, workspace.ledger.due(0), silently)
     propose()
     predict = partial(
         predict_folder,
         WOUND,
-        workspace.models.load(order.model),
+        workspace.models.load(base),
         found,
         bench.folder(),
         Extras(),

@@ -13,6 +13,7 @@ from label_config.marks import PartlyBoxed
 from label_config.shapes import Size
 from ml_backend.datasets.sources import Labels, Reader
 from ml_backend.errors import UnreadablePhoto, UserError
+from ml_backend.files import FolderCache
 from ml_backend.models.interface import Example
 from ml_backend.photos.duplicates import thumbnail
 from ml_backend.photos.pictures import Photo, content_hash, read_as_reviewed, working_size
@@ -36,7 +37,7 @@ class LabelledSet:
 def _open_photo(path: Path, cache: Path) -> tuple[Photo, Size]:
     """The photo at working size, and the original's upright size."""
     size = _decode(path)[1]
-    return Photo(working_size(size), lambda: _decode(path)[0], cache), size
+    return Photo(working_size(size), lambda: _decode(path)[0], FolderCache(cache)), size
 
 
 @contextmanager

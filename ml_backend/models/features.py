@@ -1,16 +1,15 @@
 """What frozen encoders share: their input, and a compact cache of their output."""
 
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from pathlib import Path
 
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load, save
 from torch import Tensor
 
-from ml_backend.files import write_atomically
+from ml_backend.files import Cache
 from ml_backend.photos.pictures import Pixels
 
 
@@ -27,18 +26,28 @@ def quantise(features: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def cached(
-    folder: Path | None, name: str, make: Callable[[], dict[str, Tensor]]
+    cache: Cache | None, name: str, make: Callable[[], dict[str, Tensor]]
 ) -> dict[str, Tensor]:
-    """The tensors from the photo's cache. A checksum ends the file, so damage is made anew."""
-    if folder is None:
+    """The tensors from the photo's cache. What is damaged there is made anew."""
+    if cache is None:
         return make()
-    with suppress(FileNotFoundError, SafetensorError):
-        content = (folder / name).read_bytes()
+    if tensors := unpack(cache.read(name)):
+        return tensors
+    body = save(tensors := make())
+    cache.write(name, body + _checksum(body))
+    return tensors
+
+
+def unpack(content: bytes) -> dict[str, Tensor] | None:
+    """The tensors of a cache's file, which ends in a checksum, if it is whole."""
+    with suppress(SafetensorError):
         if content[-4:] == _checksum(body := content[:-4]):
             return load(body)
-    body = save(tensors := make())
-    write_atomically(folder / name, body + _checksum(body), durable=False)
-    return tensors
+    return None
+
+
+def are_finite(tensors: Mapping[str, Tensor]) -> bool:
+    return all(each.isfinite().all() for each in tensors.values() if each.is_floating_point())
 
 
 def _checksum(content: bytes) -> bytes:

@@ -21,6 +21,10 @@ class Pretrained:
     def folder(self) -> Path:
         return [self._file(name) for name in self.files][-1].parent
 
+    def is_here(self) -> bool:
+        """Whether the files can be had with no download."""
+        return bool(os.environ.get(self.variable)) or all(map(self._cached, self.files))
+
     def damaged(self) -> UserError:
         return UserError(
             f"{self.folder()} is not a whole copy of {self.repository}. Fetch it again."
@@ -35,10 +39,8 @@ class Pretrained:
             if not (path := Path(folder) / name).is_file():
                 raise UserError(f"The {self.role} is not at {path}. {advice}")
             return path
-        if isinstance(
-            cached := try_to_load_from_cache(self.repository, name, revision=self.revision), str
-        ):
-            return Path(cached)
+        if cached := self._cached(name):
+            return cached
         try:
             return Path(hf_hub_download(self.repository, name, revision=self.revision))
         except Exception as error:  # The hub client raises its HTTP library's errors as well.
@@ -46,3 +48,7 @@ class Pretrained:
             raise UserError(
                 f"The {self.role} could not be downloaded ({cause}). {advice}"
             ) from error
+
+    def _cached(self, name: str) -> Path | None:
+        found = try_to_load_from_cache(self.repository, name, revision=self.revision)
+        return Path(found) if isinstance(found, str) else None

@@ -20,6 +20,7 @@ from pillow_heif import register_heif_opener
 
 from label_config.shapes import Box, Mask, Size, bounding_box
 from ml_backend.errors import UnreadablePhoto
+from ml_backend.files import Cache
 
 type Colour = tuple[int, int, int]
 type Pixels = NDArray[np.uint8]
@@ -67,8 +68,8 @@ class Photo:
 
     size: Size
     pixels: Callable[[], Pixels]
-    cache: Path | None = None
-    """A folder for this photo alone, where models may keep features."""
+    cache: Cache | None = None
+    """For this photo alone. Models may keep features there."""
 
 
 def content_hash(path: Path) -> str:
@@ -124,7 +125,7 @@ def read_photo(path: Path, *, full_size: bool = False) -> tuple[Pixels, Size]:
 def read_as_reviewed(path: Path) -> tuple[Pixels, Size]:
     """As `read_photo`, but the very pixels of a review copy, so that a model answers alike."""
     pixels, size = read_photo(path)
-    return np.array(Image.open(io.BytesIO(encode_jpeg(pixels)))), size
+    return decode_jpeg(encode_jpeg(pixels)), size
 
 
 def read_upright(path: Path) -> tuple[Image.Image, bool]:
@@ -145,6 +146,11 @@ def encode_jpeg(pixels: Pixels, quality: int = 95) -> bytes:
     buffer = io.BytesIO()
     Image.fromarray(pixels).save(buffer, "JPEG", quality=quality, subsampling=0)
     return buffer.getvalue()
+
+
+def decode_jpeg(content: bytes) -> Pixels:
+    """The pixels of what `encode_jpeg` wrote."""
+    return np.array(Image.open(io.BytesIO(content)))
 
 
 def encode_mask(mask: Mask) -> bytes:

@@ -1,6 +1,7 @@
 """The frozen encoder: some of the blocks of DINOv2-small."""
 
 import threading
+from collections.abc import Callable
 from functools import cache
 
 import torch
@@ -8,6 +9,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor
 
+from ml_backend.models.batches import batched
 from ml_backend.models.card import Encoder
 from ml_backend.models.device import best_device, fast_dtype
 from ml_backend.models.features import imagenet_input
@@ -31,16 +33,25 @@ def channels_of(encoder: Encoder) -> int:
 def encode(encoder: Encoder, pixels: Pixels) -> Tensor:
     """Features (rows x columns x channels, float32) of a picture whose sides divide by PATCH."""
     with _loading:
-        network = _network(files_of(encoder))
-    layers = network.forward_intermediates(  # type: ignore[operator]
-        imagenet_input(pixels).to(best_device(), fast_dtype()),
-        indices=[block - 1 for block in encoder.blocks],
-        stop_early=True,
-        output_fmt="NLC",
-        intermediates_only=True,
-    )
-    tokens = [torch.layer_norm(layer[0].float(), [BLOCK_CHANNELS]) for layer in layers]
-    return torch.cat(tokens, 1).unflatten(0, (pixels.shape[0] // PATCH, -1)).cpu()
+        run = _features(encoder)
+    return run(imagenet_input(pixels))[0].unflatten(0, (pixels.shape[0] // PATCH, -1))
+
+
+@cache
+def _features(encoder: Encoder) -> Callable[[Tensor], Tensor]:
+    network = _network(files_of(encoder))
+
+    def run(pictures: Tensor) -> Tensor:
+        layers = network.forward_intermediates(  # type: ignore[operator]
+            pictures.to(best_device(), fast_dtype()),
+            indices=[block - 1 for block in encoder.blocks],
+            stop_early=True,
+            output_fmt="NLC",
+            intermediates_only=True,
+        )
+        return torch.cat([torch.layer_norm(x.float(), [BLOCK_CHANNELS]) for x in layers], 2).cpu()
+
+    return batched(run)
 
 
 @cache

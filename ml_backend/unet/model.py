@@ -11,6 +11,7 @@ from torch import Tensor
 
 from label_config.shapes import Box, Mask
 from ml_backend.models import sam
+from ml_backend.models.batches import batched
 from ml_backend.models.card import Card
 from ml_backend.models.cleanup import candidates, sigmoid
 from ml_backend.models.device import best_device
@@ -26,6 +27,7 @@ class UNet:
     def __init__(self, architecture: str, network: WoundNet) -> None:
         self.architecture = architecture
         self.network = network.eval().to(best_device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self._forward = batched(self.network)
 
     @classmethod
     def from_weights(cls, card: Card, weights: dict[str, Tensor]) -> Self:
@@ -55,7 +57,5 @@ class UNet:
 
     @torch.inference_mode()
     def _logits(self, photo: Photo) -> Floats:
-        return np.asarray(self.network(self._input(photo))[0].cpu().numpy(), np.float32)
-
-    def _input(self, photo: Photo) -> Tensor:
-        return as_input(photo.pixels(), self.network.side)[None].to(best_device())
+        picture = as_input(photo.pixels(), self.network.side)[None].to(best_device())
+        return np.asarray(self._forward(picture)[0].cpu().numpy(), np.float32)

@@ -11,9 +11,10 @@ from label_config.vocabulary import UnclearClasses
 from ml_backend.errors import UserError
 from ml_backend.photos.pictures import Photo, content_hash, read_as_reviewed
 from ml_backend.predictor import Json, TaskPhoto
+from round_manager.studio.adoption import wound_labels
 from round_manager.studio.client import Client
 from round_manager.studio.content import results_of
-from round_manager.studio.downloads import address_in, downloaded
+from round_manager.studio.downloads import Address, address_in, downloaded
 from round_manager.workspace.folder import Workspace
 
 
@@ -40,18 +41,20 @@ class PhotoFinder:
 
     def _foreign(self, task: Json, config: str) -> TaskPhoto:
         """The photo of an upload, or of a task in a project that was connected by hand."""
-        adopted = {str(n): each for n, each in self._ledger.settings().adopted.items()}
-        source = adopted.get(str(task.get("project")))
         try:
-            layout = Layout.parse(config).for_wounds(source.labels if source else ())
+            whole = Layout.parse(config)
+            layout = whole.for_wounds(wound_labels(self._ledger, task.get("project"), whole))
         except (LayoutError, UnclearClasses) as error:
             raise UserError(f"its project cannot be used: {error}.") from error
         photo, size = self._photo_at(address_in(task, layout.field))
         return TaskPhoto(
-            photo, write=lambda new: layout.write(resize_label(new, size)), foreign=True
+            photo,
+            write=lambda new: layout.write(resize_label(new, size)),
+            asking=lambda results: whole.asking(results, layout),
+            foreign=True,
         )
 
-    def _download(self, address: str) -> tuple[Photo, Size]:
+    def _download(self, address: Address) -> tuple[Photo, Size]:
         with downloaded(self._workspace, self._client(), address) as path:
             if row := self._ledger.photo(content_hash(path)):
                 return self._workspace.photo(row), row.size

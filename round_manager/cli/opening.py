@@ -57,15 +57,15 @@ class Opening:
         return cls(root, folder, study, photos, told)
 
     def create_or_resume(
-        self, base: str | None, blind: bool | None, settings: dict[str, Any]
+        self, base: str | None, settings: dict[str, Any], **changes: Any
     ) -> Workspace:
+        """`settings` are fixed at creation. Those of `changes` that are not None hold from now."""
         if Workspace.exists(self.root):
             require_settings(workspace := Workspace(self.root), base, **settings)
         else:
             workspace = create_workspace(self.root, base, **settings)
             say(f"Created the workspace {workspace.root}.")
-        if blind is not None:
-            workspace.ledger.change_settings(blind=blind)
+        workspace.ledger.change_settings(**{k: v for k, v in changes.items() if v is not None})
         if self.folder:
             remember_reference(workspace.ledger, self.told.reference, say)
             study = self.study.model_dump_json() if self.study else None

@@ -6,7 +6,6 @@ from typing import Annotated
 
 import typer
 
-from ml_backend.errors import UserError
 from ml_backend.progress import on_terminal, status_line
 from round_manager.cli.options import (
     WORKSPACE,
@@ -50,12 +49,18 @@ def status(as_json: Json = False, root: WorkspaceOption = WORKSPACE) -> None:
 @commands.command("next")
 def next_(
     base: Base = None,
-    detach: Annotated[bool, typer.Option("--detach", help="Queue the round and return.")] = False,
+    detach: Annotated[
+        bool | None,
+        typer.Option(
+            "--detach/--attached",
+            help="Return while the round goes on, or stop it if this command is stopped.",
+        ),
+    ] = None,
     root: WorkspaceOption = WORKSPACE,
 ) -> None:
-    """Collect the verdicts, retrain, and open the next round. With REDIS_URL, a worker does it."""
+    """Collect the verdicts, retrain, and open the next round. With REDIS_URL, workers help."""
+    from round_manager.jobs.detached import follow, start_round
     from round_manager.jobs.queue import redis_url
-    from round_manager.jobs.request import follow, request_round
     from round_manager.processes import give_way
     from round_manager.rounds.steps import next_round
     from round_manager.status.text import describe_round
@@ -64,19 +69,19 @@ def next_(
 
     workspace = open_workspace(root)
     bind(workspace)
-    screen = StudioScreen(workspace, warn)
-    if redis_url():
-        request_round(workspace, base)
-        warn("The round is queued. It goes on without this command; 'status' shows its progress.")
-        if not detach:
-            with status_line() as show:
-                summary = follow(workspace, show)
-            say(summary)
-    elif detach:
-        raise UserError("--detach needs a worker. Set REDIS_URL, or leave the option out.")
-    else:
+    screen, closing = StudioScreen(workspace, warn), workspace.ledger.current_round().number
+    if not (bool(redis_url()) if detach is None else detach):
         give_way()
-        say(describe_round(workspace, next_round(workspace, screen, on_terminal, warn, base)))
+        return say(
+            describe_round(workspace, next_round(workspace, screen, on_terminal, warn, base))
+        )
+    process = start_round(workspace, base)
+    warn("The round goes on without this command; 'status' shows its progress.")
+    if not detach:
+        with status_line() as show:
+            follow(workspace, closing, process, show)
+        say(describe_round(workspace, workspace.ledger.current_round()))
+    return None
 
 
 @commands.command()

@@ -57,11 +57,15 @@ def up(
     sheet: Sheet = None,
     pattern: Patterns = None,
     scale: ScaleOption = None,
+    label: Classes = None,
     port: Port = None,
     host: Host = LOOPBACK,
     url: Annotated[
         str | None, typer.Option(help="The address that reviewers' browsers use.")
     ] = None,
+    backend_port: Annotated[
+        int, typer.Option(min=0, max=65535, help="The backend's port, for workers. Default: any.")
+    ] = 0,
     browser: Browser = True,
     root: WorkspaceOption = WORKSPACE,
 ) -> None:
@@ -78,14 +82,20 @@ def up(
         "reviewers": reviewers,
     }
     if team_server():
-        settings |= {"sheet": sheet, "pattern": pattern, "scale": scale}
+        settings |= {"sheet": sheet, "pattern": pattern, "scale": scale, "label": label}
         return serve(
-            photos, base=base, blind=blind, port=port or 9090, host=host, root=root, **settings
+            photos,
+            base=base,
+            blind=blind,
+            port=backend_port or port or 9090,
+            host=host,
+            root=root,
+            **settings,
         )
     addresses = own_addresses(host, port := port or 8080, url)
     opening = Opening.plan(root, photos, sheet, pattern, scale)
     listen(host, port).close()
-    workspace = opening.create_or_resume(base, blind, settings)
+    workspace = opening.create_or_resume(base, settings, blind=blind, labels=label or None)
     if (access := Access.read(workspace)).external:
         raise UserError(
             f"This workspace is reviewed at {access.url}. Set LABEL_STUDIO_URL to that."
@@ -101,7 +111,7 @@ def up(
     say("Starting Label Studio. The first start takes about a minute.")
     with (
         workspace.locks.hold("up", "This workspace is already up."),
-        listen(BACKEND_HOST, 0) as listener,
+        listen(BACKEND_HOST, backend_port, "--backend-port") as listener,
     ):
         access.url, access.public_url = addresses
         access.backend_url = "http://{}:{}".format(*listener.getsockname())
@@ -177,7 +187,8 @@ def serve(
     opening = Opening.plan(root, photos, sheet, pattern, scale)
     with listen(host, port) as listener:
         settings = {"task": task, "recipe": recipe, "epochs": epochs, "reviewers": reviewers}
-        workspace = opening.create_or_resume(base, blind, settings)
+        labels = label if label and project is None else None
+        workspace = opening.create_or_resume(base, settings, blind=blind, labels=labels)
         with workspace.locks.hold("up", "This workspace is already up."):
             bind(workspace, move=move)
             access = Access.read(workspace)
@@ -200,14 +211,28 @@ def serve(
 
 
 @commands.command()
-def worker(root: WorkspaceOption = WORKSPACE) -> None:
-    """Run the workspace's rounds and chunks from the queue at REDIS_URL."""
-    from round_manager.jobs.queue import redis_url
-    from round_manager.worker import work
+def worker(
+    backend_url: Annotated[
+        str | None,
+        typer.Option(
+            envvar="WOUND_ROUNDS_BACKEND_URL",
+            help="The backend's address, on a machine that lacks the workspace. "
+            "WOUND_ROUNDS_BACKEND_PASSWORD gives its password.",
+        ),
+    ] = None,
+    root: WorkspaceOption = WORKSPACE,
+) -> None:
+    """Make proposals and train models for the jobs at REDIS_URL."""
+    from round_manager.jobs.queue import open_queue, redis_url
+    from round_manager.worker.access import given_access, local_access
 
     if not redis_url():
         raise UserError("A worker needs Redis. Set REDIS_URL, such as redis://127.0.0.1:6379/0.")
-    work(open_workspace(root), warn)
+    access = given_access(backend_url) if backend_url else local_access(root)
+    open_queue("")  # Refuses a malformed address before the models are loaded.
+    from round_manager.worker.loop import work
+
+    work(access, warn)
 
 
 @commands.command()

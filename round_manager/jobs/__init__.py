@@ -1,1 +1,1 @@
-"""Rounds on RQ workers."""
+"""Work that a round hands to RQ workers, on this machine or others."""

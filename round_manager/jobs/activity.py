@@ -31,5 +31,6 @@ def running_round(workspace: Workspace, track: Track) -> Iterator[Track]:
 
 
 def current_activity(workspace: Workspace) -> str | None:
-    path = workspace.root / FILE
-    return path.read_text() if path.exists() and workspace.locks.is_held("round") else None
+    if not workspace.locks.is_held("round"):
+        return None
+    return path.read_text("utf-8") if (path := workspace.root / FILE).exists() else "Starting"

@@ -2,14 +2,15 @@
 
 import sqlite3
 import threading
+from collections.abc import Mapping
+from typing import Any
 
 from ml_backend.errors import UserError
 from ml_backend.progress import Say, silently
-from round_manager.jobs.queue import redis_url
-from round_manager.jobs.request import request_round
 from round_manager.processes import give_way, in_background
 from round_manager.rounds.steps import next_round
 from round_manager.status.text import describe_round
+from round_manager.studio.adoption import adopt_trainer
 from round_manager.studio.screen import StudioScreen
 from round_manager.workspace.folder import Workspace
 
@@ -21,6 +22,15 @@ class NextButton:
         self.failure: str | None = None
         """Why the last press opened no round."""
 
+    def start_training(self, project: Mapping[str, Any]) -> None:
+        """Press, from a project in Label Studio. One that was connected by hand is learnt from."""
+        try:
+            adopt_trainer(self._workspace, self._screen.client, project)
+        except UserError as error:
+            self._warn(f"Start Training: {error}")
+            raise
+        self.press()
+
     def press(self) -> None:
         """Return at once. A press while a round is being prepared changes nothing."""
         if self.running.acquire(blocking=False):
@@ -31,12 +41,8 @@ class NextButton:
         give_way()
         failure: str | None = "The round could not be prepared. Nothing is lost; try again."
         try:
-            if redis_url():
-                request_round(self._workspace)
-                self._say("Start Training: the round is queued for a worker.")
-            else:
-                row = next_round(self._workspace, self._screen, silently, self._say)
-                self._say(describe_round(self._workspace, row))
+            row = next_round(self._workspace, self._screen, silently, self._say)
+            self._say(describe_round(self._workspace, row))
             failure = None
         except (UserError, OSError, sqlite3.OperationalError) as error:
             self._warn(f"Start Training: {(failure := str(error))}")

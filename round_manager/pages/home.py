@@ -11,7 +11,6 @@ from ml_backend.photos.folders import relative_name
 from ml_backend.photos.pictures import content_hash
 from ml_backend.progress import silently
 from round_manager.jobs.activity import current_activity
-from round_manager.jobs.request import open_request
 from round_manager.pages.button import NextButton
 from round_manager.status.advice import TARGET, advise
 from round_manager.status.summary import all_learnt, summarise
@@ -57,14 +56,8 @@ def routes(workspace: Workspace, button: NextButton) -> APIRouter:
 
     @router.get("/overview")
     def overview() -> dict[str, Any]:
-        busy, request = button.running.locked(), open_request(workspace)
-        activity = current_activity(workspace) or ("Starting" if busy else None)
-        failure = button.failure
-        if request and request.state == "waiting":
-            activity = activity or "Waiting for a worker"
-        elif request and request.state == "failed":
-            failure = failure or request.message
-        return {**figures(), "activity": activity, "failure": failure}
+        activity = current_activity(workspace) or ("Starting" if button.running.locked() else None)
+        return {**figures(), "activity": activity, "failure": button.failure}
 
     @router.get("/queued")
     def queued() -> int:

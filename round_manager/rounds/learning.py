@@ -16,7 +16,6 @@ from round_manager.workspace.folder import LEARNER, Workspace
 from round_manager.workspace.history import Finish, State
 from round_manager.workspace.ledger import digest_of
 from round_manager.workspace.models import LEARNT
-from round_manager.workspace.records import Method
 
 STEPS_FOR_MENDED, STEPS_FOR_OTHERS = 12, 2
 LEAST_STEPS, MOST_STEPS = 6, 12
@@ -121,7 +120,7 @@ class Learning:
             now.lead = MEMORY * now.lead + self._learner.gain_on(example)
         now.taught[photo] = finish.label.id
         if finish.round == now.round:  # The round's model has had the others.
-            mended = finish.label.method != Method.AS_PROPOSED
+            mended = finish.label.corrected
             now.owed = min(now.owed + (STEPS_FOR_MENDED if mended else STEPS_FOR_OTHERS), MOST_OWED)
 
     def _finish(self, photo: str) -> Finish | None:

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from statistics import mean
 
 from ml_backend.models.interface import Training
@@ -11,7 +12,7 @@ from ml_backend.models.metrics import ACCEPTABLE_DICE
 from ml_backend.models.store import save_model
 from ml_backend.progress import Say, Track
 from ml_backend.trainer import Fit, fit_from_base, score
-from round_manager.rounds.chunks import share_out_features
+from round_manager.rounds.sharing import train_on_workers
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.history import History, finished_labels
 from round_manager.workspace.lookup import find_groups
@@ -43,11 +44,12 @@ def retrain(
 
     examples = {row.id: workspace.example(row, finish.label) for row, finish in finished.items()}
     groups = find_groups(workspace.ledger, list(examples), copies=settings.recipe.guarded)
-    share_out_features(workspace, base, list(examples), track)
     checkpoint = workspace.root / f"{trained_on}.checkpoint"
     training = Training(settings.recipe, settings.seed, settings.epochs, checkpoint, say)
     start = workspace.models.load(base), workspace.models.card(base)
-    fit = fit_from_base(workspace.task, *start, examples, groups, training, track)
+    labels = {row: finish.label for row, finish in finished.items()}
+    elsewhere = partial(train_on_workers, workspace, base, labels, training, track)
+    fit = fit_from_base(workspace.task, *start, examples, groups, training, track, elsewhere)
     guarded = settings.recipe.guarded and base == settings.base
     if guarded and (objection := _objection(workspace, fit, current, track)):
         return _following(closing, current, trained_on, objection)

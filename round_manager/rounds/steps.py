@@ -8,7 +8,8 @@ from ml_backend.errors import UserError
 from ml_backend.progress import Say, Track
 from round_manager.jobs.activity import running_round
 from round_manager.rounds.retrain import fingerprint, retrain
-from round_manager.rounds.window import BATCH, fill_round, propose, store
+from round_manager.rounds.sharing import picks_for
+from round_manager.rounds.window import BATCH, fill_round, store
 from round_manager.sheets.study import Description
 from round_manager.workspace.cache import trim_cache
 from round_manager.workspace.folder import Workspace
@@ -102,7 +103,7 @@ def _open(workspace: Workspace, screen: Screen, opening: RoundRow, base: str, tr
     """Switch to the new round with its first few proposals, show those, then make more."""
     ledger = workspace.ledger
     screen.sync()
-    picks = propose(workspace, opening, ledger.due(opening.number, BATCH), track)
+    picks = picks_for(workspace, opening.model, ledger.due(opening.number, BATCH), track)
     screen.sync()  # Verdicts that were given meanwhile belong to the round that closes.
     with workspace.locks.hold("sync"), ledger.transaction():  # No sync sees two rounds.
         ledger.change_settings(base=base)

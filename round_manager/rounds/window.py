@@ -7,8 +7,9 @@ from label_config.labels import decode_label
 from label_config.results import write_label
 from ml_backend.models.interface import Model
 from ml_backend.progress import Track
-from round_manager.rounds.candidates import Pick, pick
-from round_manager.rounds.chunks import Order, picks_for
+from round_manager.jobs.orders import Pick
+from round_manager.rounds.candidates import pick
+from round_manager.rounds.sharing import picks_for
 from round_manager.workspace.cache import trim_cache
 from round_manager.workspace.decisions import exclude
 from round_manager.workspace.folder import Workspace
@@ -32,13 +33,9 @@ def fill_round(workspace: Workspace, track: Track, most: int = AHEAD) -> bool:
     with workspace.locks.hold("proposing"):
         now_open = ledger.current_round()
         if photos := _wanted(ledger, most):
-            store(ledger, now_open, propose(workspace, now_open, photos, track))
+            store(ledger, now_open, picks_for(workspace, now_open.model, photos, track))
             trim_cache(workspace, set(ledger.upcoming()))
     return True
-
-
-def propose(workspace: Workspace, row: RoundRow, photos: list[str], track: Track) -> list[Pick]:
-    return picks_for(workspace, Order(model=row.model, photos=photos), track, "Proposing")
 
 
 def store(ledger: Ledger, row: RoundRow, picks: Sequence[Pick]) -> None:
@@ -60,7 +57,7 @@ def refresh(workspace: Workspace, photo: str, model: Model[Any], name: str) -> N
         return
     if not (new := pick(workspace, model, photo)).label:
         return
-    label = decode_label(new.label.encode())
+    label = decode_label(new.label)
     if not write_label(label):
         return  # With no region to stamp, an answer to it could not be told from one to the old.
     if old.label and workspace.task.dice(label, ledger.label(old.label)) >= UNCHANGED:
@@ -80,5 +77,5 @@ def _wanted(ledger: Ledger, most: int) -> list[str]:
 
 def _add(ledger: Ledger, new: Pick, kind: Kind, model: str) -> None:
     made = Method.AS_PROPOSED, None, model
-    label = ledger.add_label(new.photo, new.label.encode(), *made) if new.label else None
+    label = ledger.add_label(new.photo, new.label, *made) if new.label else None
     ledger.add_proposal(new.photo, kind, label, score=new.score, model=model)

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from round_manager.jobs.activity import current_activity
-from round_manager.jobs.request import open_request, queued_activity
+from round_manager.jobs.detached import failure
 from round_manager.rounds.retrain import fingerprint
 from round_manager.status.advice import advise
 from round_manager.status.agreement import Agreement, agreement
@@ -59,9 +59,7 @@ def status(workspace: Workspace) -> Status:
     queued = sum(each.is_due(rounds[-1].round) for each in usable)
     disputed = [each for each in usable if each.state == State.DISPUTED]
     unsettled = sum(not each.waiting for each in disputed)
-    request = open_request(workspace)
-    failed = request and request.state == "failed"
-    failure = f"The last queued round failed: {request.message} " if request and failed else ""
+    failed = f"The last 'next' failed: {cause} " if (cause := failure(workspace)) else ""
     trend, learnt = [row.finished for row in rounds], partial(all_learnt, workspace, histories)
     return Status(
         round=rounds[-1].round,
@@ -75,8 +73,8 @@ def status(workspace: Workspace) -> Status:
         excluded={h.photo.name: h.exclusion for h in histories if h.exclusion is not None},
         rounds=rounds,
         agreement=agreement(histories),
-        activity=current_activity(workspace) or queued_activity(workspace),
-        advice=failure + advise(trend, len(usable), waiting + queued, unsettled, learnt),
+        activity=current_activity(workspace),
+        advice=failed + advise(trend, len(usable), waiting + queued, unsettled, learnt),
     )
 
 

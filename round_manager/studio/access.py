@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 from ml_backend.errors import UserError
 from ml_backend.files import read_record, write_atomically
 from round_manager.studio.client import Client, StudioDown
+from round_manager.web import ADDRESS
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.links import Links
 
@@ -45,7 +46,7 @@ def team_server() -> Client | None:
     token = os.environ.get("LABEL_STUDIO_API_KEY", "").strip()
     if not url:
         return None
-    if not re.fullmatch(r"https?://([\w.-]+|\[[\da-fA-F:]+\])(:\d{1,5})?(/[\w./~-]*)?", url):
+    if not ADDRESS.fullmatch(url):
         raise UserError("Set LABEL_STUDIO_URL to an address such as https://labels.example.org.")
     if not re.fullmatch(r"[\w.=+/-]+", token, re.ASCII):
         raise UserError(f"Set LABEL_STUDIO_API_KEY to your token from Account & Settings at {url}.")

@@ -1,7 +1,7 @@
 """Take in the photos and labels of a project that other people made."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -18,6 +18,7 @@ from round_manager.studio.downloads import address_in, take_in
 from round_manager.studio.marker import round_of
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.imports import import_label, withdraw_import
+from round_manager.workspace.ledger import Ledger
 from round_manager.workspace.links import Links, SourceRow
 from round_manager.workspace.records import Adopted, PhotoRow
 
@@ -47,6 +48,23 @@ def adopt(
                     links.save_source(replace(source, stamp=UNREAD))
 
 
+def adopt_trainer(workspace: Workspace, client: Client, asking: Mapping[str, Any]) -> None:
+    """Adopt the project in which Start Training was pressed, unless it is read already."""
+    ledger, project = workspace.ledger, asking.get("id")
+    known = {*ledger.settings().adopted, *(each.id for each in Links(ledger).projects())}
+    if not isinstance(project, int) or project in known:
+        return
+    named = wound_labels(ledger, project, _layout_of(client, project))
+    adopt(workspace, client, project, named, unmarked=False)
+
+
+def wound_labels(ledger: Ledger, project: object, layout: Layout) -> list[str]:
+    """The labels of someone else's project that `--label` has named."""
+    settings = ledger.settings()
+    adopted = settings.adopted.get(project) if isinstance(project, int) else None
+    return (adopted and adopted.labels) or layout.among_classes(settings.labels)
+
+
 def gather(
     workspace: Workspace, client: Client, project: int, warn: Say, track: Track = silently
 ) -> str:
@@ -69,16 +87,23 @@ def gather(
 
 def read_layout(client: Client, project: int, named: Sequence[str]) -> tuple[Layout, set[str]]:
     """A project's layout, and those of its classes that are the wound."""
+    layout = _layout_of(client, project)
+    try:
+        return layout, wound_classes(layout.classes, named)
+    except UnclearClasses as error:
+        raise UserError(f"Project {project} cannot be adopted: {error}.") from error
+
+
+def _layout_of(client: Client, project: int) -> Layout:
     try:
         found = client.call("GET", f"projects/{project}/")
         if round_of(found["description"]) is not None:
             raise LayoutError("it is a round's own project")
-        layout = Layout.parse(found["label_config"])
-        return layout, wound_classes(layout.classes, named)
+        return Layout.parse(found["label_config"])
     except Refused as error:
         advice = "Give the number that is in its address."
         raise UserError(f"Project {project} cannot be read ({error.status}). {advice}") from error
-    except (LayoutError, UnclearClasses) as error:
+    except LayoutError as error:
         raise UserError(f"Project {project} cannot be adopted: {error}.") from error
 
 

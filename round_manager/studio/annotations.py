@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from label_config.labels import encode_label
-from label_config.results import read_stamps
+from label_config.results import DISCARD, read_choices, read_stamps
 from label_config.rle import ResultError
 from ml_backend.photos.pictures import working_size
 from ml_backend.progress import Say
@@ -62,10 +62,11 @@ class AnnotationReader:
         self, row: TaskRow, task: Json, photo: PhotoRow, proposal: ProposalRow, annotation: Json
     ) -> Answer:
         user = annotation["updated_by"] or annotation["completed_by"]
+        results = annotation["result"] or []
         return Answer(
             self._users.get(user, f"user {user}"),
-            not annotation["was_cancelled"],
-            annotation["result"] or [],
+            not annotation["was_cancelled"] and DISCARD not in read_choices(results),
+            results,
             photo.size if proposal.kind == Kind.UPLOADED else working_size(photo.size),
             says_no_wound(task["data"]),
             annotation["updated_at"],

@@ -2,7 +2,7 @@
 
 import json
 import re
-import ssl
+import time
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,17 +11,16 @@ from email.utils import parsedate_to_datetime
 from itertools import count
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
 import httpx
 
-from ml_backend.errors import UnreadablePhoto, UserError
+from ml_backend.errors import UserError
 from round_manager.studio.marker import REVISION
+from round_manager.web import cause_of, web_client
 
 PAGE = 500
 MOST_FILES = 50
-MOST_PHOTO_BYTES = 250 * 2**20
-PHOTO_ROUTES = re.compile(r"/(data/upload/|data/local-files/\?|storage-data/uploaded/\?)")
+IMPORT_SECONDS = 600
 type Filter = tuple[str, str, str, object]
 """A task's field, an operator, the field's type and a value, as the Data Manager has them."""
 
@@ -47,9 +46,9 @@ class StudioDown(UserError):
 
 
 class Refused(UserError):
-    def __init__(self, message: str, status: int) -> None:
+    def __init__(self, message: str, status: int, location: str | None = None) -> None:
         super().__init__(message)
-        self.status = status
+        self.status, self.location = status, location
 
 
 class _Token(httpx.Auth):
@@ -78,22 +77,26 @@ class _Token(httpx.Auth):
 class Client:
     def __init__(self, url: str, token: str) -> None:
         self.url = url
-        self._http = httpx.Client(
-            base_url=f"{url}/api/",
-            auth=_Token(url, token),
-            timeout=httpx.Timeout(120, connect=5),
-            # Loading certificates is slow, and a client never leaves its own address.
-            verify=ssl.create_default_context() if url.startswith("https") else False,
-            trust_env=False,
-        )
+        self.sub_path = httpx.URL(url).path.rstrip("/")
+        self._http = web_client(f"{url}/api/", auth=_Token(url, token))
 
     def call(self, method: str, path: str, body: Any = None, **query: Any) -> Any:
-        with self._send(method, path, json=body, params=query) as response:
+        with self.send(method, path, json=body, params=query) as response:
             return json.loads(response.read() or "null")
 
     def server(self) -> Server:
-        with self._send("GET", "current-user/whoami") as response:
-            response.read()
+        try:
+            with self.send("GET", "current-user/whoami") as response:
+                json.loads(response.read())
+        except (Refused, ValueError) as error:
+            if isinstance(error, Refused) and error.status not in (404, 405):
+                raise
+            start = re.sub(r"/(projects|api|user|review|organization)(/.*)?$", "", self.url)
+            fix = start if start != self.url else "its start page, with any sub-path that it has"
+            raise UserError(
+                f"{self.url} is not Label Studio's own address: there is no API below it. "
+                f"Set LABEL_STUDIO_URL to {fix}."
+            ) from error
         moment = parsedate_to_datetime(response.headers["Date"]) - timedelta(seconds=5)
         return Server(moment.strftime("%Y-%m-%dT%H:%M:%S.%fZ"), response.headers.get(REVISION))
 
@@ -128,48 +131,36 @@ class Client:
         """Store files with a project, making no tasks."""
         for start in range(0, len(paths), MOST_FILES):
             files = {p.name: (p.name, p.read_bytes()) for p in paths[start : start + MOST_FILES]}
-            options = {"files": files, "params": {"commit_to_project": False}}
-            with self._send("POST", f"projects/{project}/import", **options):
-                pass
+            self.import_into(project, files=files, params={"commit_to_project": False})
 
     def uploads(self, project: int) -> dict[int, str]:
         """This user's files with a project, as paths below `/data/`."""
         found = self.call("GET", f"projects/{project}/file-uploads", all=True)
         return {upload["id"]: upload["file"] for upload in found}
 
-    def download(self, address: object, target: Path) -> None:
-        """Save a photo that this Label Studio itself serves. Any other address is refused."""
-        route = str(address).removeprefix(self.url)
-        route = route.removeprefix(httpx.URL(self.url).path.rstrip("/"))
-        climbs = ".." in re.split(r"[/\\=]", unquote(route))
-        if not PHOTO_ROUTES.match(route) or climbs or not route.isprintable():
-            raise UnreadablePhoto(
-                f"its photo is not an upload or a local file of {self.url}. Upload it there."
-            )
-        try:
-            with self._send("GET", self.url + route) as response, target.open("wb") as file:
-                for chunk in response.iter_bytes():
-                    if file.write(chunk) and file.tell() > MOST_PHOTO_BYTES:
-                        limit = f"{MOST_PHOTO_BYTES >> 20} MB"
-                        raise UnreadablePhoto(f"its photo is over {limit}. Upload a smaller copy.")
-        except Refused as error:
-            raise UnreadablePhoto(
-                f"Label Studio does not serve its photo ({error.status}). Upload it again."
-            ) from error
+    def import_into(self, project: int, **options: Any) -> None:
+        """Import tasks or files, and wait for an edition that does so in the background."""
+        with self.send("POST", f"projects/{project}/import", **options) as response:
+            queued = json.loads(response.read()).get("import")
+        deadline, state = time.monotonic() + IMPORT_SECONDS, {"status": "created"}
+        while queued and state["status"] != "completed":
+            if state["status"] == "failed" or time.monotonic() > deadline:
+                cause = " ".join(str(state.get("error") or "Check its own workers.").split())[:300]
+                raise Refused(f"Label Studio did not finish an import. {cause}", 500)
+            time.sleep(0.25)
+            state = self.call("GET", f"projects/{project}/imports/{queued}/")
 
     @contextmanager
-    def _send(self, method: str, path: str, **options: Any) -> Iterator[httpx.Response]:
+    def send(self, method: str, path: str, **options: Any) -> Iterator[httpx.Response]:
         try:
             with self._http.stream(method, path, **options) as response:
                 if not response.is_success:
                     raise self._refusal(method, path, response)
                 yield response
         except httpx.TransportError as error:
-            cause = (
-                "has no trusted certificate" if "CERTIFICATE" in str(error) else "does not answer"
-            )
             raise StudioDown(
-                f"Label Studio {cause} at {self.url}. Mend that and try again; nothing is lost."
+                f"Label Studio at {self.url} {cause_of(error)}. "
+                "Mend that and try again; nothing is lost."
             ) from error
 
     def _refusal(self, method: str, path: str, response: httpx.Response) -> UserError:
@@ -181,7 +172,11 @@ class Client:
             )
         if response.is_redirect:
             advice = "Redirects are not followed: set LABEL_STUDIO_URL to the final address."
-            return Refused(f"{self.url} redirects elsewhere. {advice}", status)
+            return Refused(
+                f"{self.url} redirects elsewhere. {advice}",
+                status,
+                response.headers.get("Location"),
+            )
         if status in (502, 503, 504):
             return StudioDown(f"Label Studio is down at {self.url} ({status}). Try again later.")
         detail = ""

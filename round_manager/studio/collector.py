@@ -8,7 +8,7 @@ from ml_backend.errors import UnreadablePhoto
 from ml_backend.progress import Say
 from round_manager.studio.annotations import ANNOTATION_FIELDS, AnnotationReader
 from round_manager.studio.client import Client, Filter, changed_since
-from round_manager.studio.downloads import address_in, take_in, upload_in
+from round_manager.studio.downloads import address_in, take_in
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.intake import RemovedPhoto
 from round_manager.workspace.links import Links, ProjectRow, TaskRow
@@ -68,7 +68,7 @@ class Collector:
             row,
             proposal=refreshed.id if refreshed else row.proposal,
             project=project,
-            file=upload_in(address_in(task, "image")),
+            file=address_in(task, "image").upload,
             predicted=predicted,
             doubtful=row.doubtful or ("proposal" in task["data"] and not predicted),
             places=task["overlap"],

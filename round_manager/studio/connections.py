@@ -26,7 +26,8 @@ def photo_addresses(
         except DamagedPhoto:
             exclude(workspace.ledger, photo, DAMAGED)
     client.upload(project, copies)
-    return {photo_of(path): f"/data/{path}" for path in client.uploads(project).values()}
+    uploads = client.uploads(project).values()
+    return {photo_of(path): f"{client.sub_path}/data/{path}" for path in uploads}
 
 
 def connect_backend(client: Client, access: Access, project: int) -> None:

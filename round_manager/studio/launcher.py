@@ -27,13 +27,13 @@ START_SECONDS = 600
 LOG = "server.log"
 
 
-def listen(host: str, port: int) -> socket.socket:
+def listen(host: str, port: int, option: str = "--port") -> socket.socket:
     try:
         return socket.create_server((host, port))
     except OSError as error:
         cause = (error.strerror or "").split(" (")[0].lower()
         raise UserError(
-            f"Port {port} cannot be used on {host} ({cause}). Give another with --port."
+            f"Port {port} cannot be used on {host} ({cause}). Give another with {option}."
         ) from error
 
 

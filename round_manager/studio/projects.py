@@ -1,13 +1,16 @@
 """Find the rounds' projects, and keep the open one's settings as the rounds need them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 from label_config.configs import has_controls, labeling_config
 from ml_backend.progress import Say
 from round_manager.studio.client import Client, Refused
+from round_manager.studio.collector import CLOSED
 from round_manager.studio.marker import description, round_of
+from round_manager.workspace.folder import Workspace
 from round_manager.workspace.ledger import Ledger
 from round_manager.workspace.links import Links, ProjectRow
 
@@ -18,7 +21,13 @@ RULES = {
     "enable_empty_annotation": True,
     "show_collab_predictions": True,
 }
-FIELDS = "id,created_at,description,label_config,model_version,maximum_annotations,task_number,"
+OPEN, OVER = "Wound Rounds", "Closed"
+"""How titles start."""
+MOST_TITLE = 50
+MOST_CLOSED = 100
+"""Tasks in one pass of a sync."""
+FIELDS = "id,created_at,title,description,label_config,model_version,maximum_annotations,"
+FIELDS += "task_number,"
 FIELDS += ",".join(RULES)
 
 
@@ -37,15 +46,31 @@ def link_projects(ledger: Ledger, listed: Sequence[Json]) -> dict[ProjectRow, Js
     return {row: present[row.id, row.created_at] for row in links.projects()}
 
 
-def create_project(ledger: Ledger, client: Client) -> None:
-    settings, number = ledger.settings(), ledger.current_round().number
+def create_project(workspace: Workspace, client: Client) -> None:
+    settings, number = workspace.ledger.settings(), workspace.ledger.current_round().number
     project = {
-        "title": f"Wound Rounds: round {number}",
+        "title": _title(workspace, OPEN, number),
         "description": description(settings.id, number),
         "label_config": labeling_config(settings.task),
         "maximum_annotations": settings.reviewers,
     }
     client.call("POST", "projects/", project | RULES)
+
+
+def close_projects(
+    workspace: Workspace, client: Client, projects: Mapping[ProjectRow, Json], stock: bool
+) -> None:
+    """Mark earlier rounds' projects as closed. A stock server must stop offering their tasks."""
+    number = workspace.ledger.current_round().number
+    for row, project in projects.items():
+        if row.round < number and not project["title"].startswith(OVER):
+            offered = client.tasks(row.id, "id", ("is_labeled", "equal", "Boolean", False))
+            tasks = list(islice(offered, MOST_CLOSED)) if stock else []
+            for task in tasks:
+                client.call("PATCH", f"tasks/{task['id']}/", CLOSED)
+            if len(tasks) < MOST_CLOSED:
+                title = _title(workspace, OVER, row.round)
+                client.call("PATCH", f"projects/{row.id}/", {"title": title})
 
 
 def restore_settings(
@@ -73,3 +98,9 @@ def restore_settings(
     if restored & wanted.keys():  # Label Studio may reopen tasks for these, with no new date.
         links.save_project(replace(row, collected_to=None, published_to=0))
     return bool(restored)
+
+
+def _title(workspace: Workspace, start: str, number: int) -> str:
+    """Workspaces are told apart by their folder's name and, as those may be alike, by their id."""
+    name = workspace.root.name.removeprefix("wound-rounds-")
+    return f"{start}: round {number} · {workspace.ledger.settings().id[:4]} {name}"[:MOST_TITLE]

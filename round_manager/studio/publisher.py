@@ -114,7 +114,7 @@ class Publisher:
                 }
                 for proposal, history in offers[start : start + IMPORT_BATCH]
             ]
-            self._client.call("POST", f"projects/{project}/import", tasks)
+            self._client.import_into(project, json=tasks)
 
     def _refresh(self, project: int, tasks: Sequence[tuple[TaskRow, Offer]]) -> None:
         """Change each task's prediction, then its data, which tells the collector of both."""

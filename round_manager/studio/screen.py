@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from functools import cache, partial
-from typing import Any
 
 from ml_backend.errors import UserError
 from ml_backend.progress import Say
@@ -11,11 +10,18 @@ from round_manager.studio.adoption import gather
 from round_manager.studio.client import Refused, Server
 from round_manager.studio.collector import Collector
 from round_manager.studio.connections import connect_backend, photo_addresses
-from round_manager.studio.projects import FIELDS, create_project, link_projects, restore_settings
+from round_manager.studio.projects import (
+    FIELDS,
+    Json,
+    close_projects,
+    create_project,
+    link_projects,
+    restore_settings,
+)
 from round_manager.studio.publisher import Publisher
 from round_manager.studio.purge import purge
 from round_manager.workspace.folder import Workspace
-from round_manager.workspace.links import Links
+from round_manager.workspace.links import Links, ProjectRow
 from round_manager.workspace.records import blind_name
 
 MOST_PASSES = 6
@@ -47,9 +53,10 @@ class StudioScreen:
                 if both == self._in_step and not server.is_stock:
                     return
                 users = self.client.users()
-                project = self._read(server, users)
+                projects = self._read(server, users)
                 try:
-                    if not self._write(users, project):
+                    if not self._write(users, self._open_among(projects)):
+                        close_projects(self._workspace, self.client, projects, server.is_stock)
                         self._in_step = both
                         return
                 except Refused as error:
@@ -71,9 +78,9 @@ class StudioScreen:
                         "PATCH", f"tasks/{task['id']}/", {"data": {**data, "name": name}}
                     )
 
-    def _read(self, server: Server, users: Mapping[int, str]) -> dict[str, Any] | None:
-        """Collect from every round's project and every adopted one. Returns the open round's."""
-        listed, number = list(self.client.projects(FIELDS)), self._ledger.current_round().number
+    def _read(self, server: Server, users: Mapping[int, str]) -> dict[ProjectRow, Json]:
+        """Collect from every round's project and every adopted one. Returns the rounds'."""
+        listed = list(self.client.projects(FIELDS))
         collector = Collector(self._workspace, self.client, users, self._warn)
         projects = link_projects(self._ledger, listed)
         for row in projects:
@@ -83,18 +90,24 @@ class StudioScreen:
                 gather(self._workspace, self.client, adopted, self._warn)
             except UserError as error:  # Its owners may change it, and rounds must go on.
                 self._warn(str(error))
-        if not (now_open := [row for row in projects if row.round == number]):
-            return None
-        collector.audit(now_open[-1], projects[now_open[-1]]["task_number"])
-        return projects[now_open[-1]]
+        for row, project in projects.items():
+            if project is self._open_among(projects):
+                collector.audit(row, project["task_number"])
+        return projects
 
-    def _write(self, users: Mapping[int, str], project: dict[str, Any] | None) -> bool:
+    def _open_among(self, projects: Mapping[ProjectRow, Json]) -> Json | None:
+        number = self._ledger.current_round().number
+        return next(
+            (projects[row] for row in reversed(list(projects)) if row.round == number), None
+        )
+
+    def _write(self, users: Mapping[int, str], project: Json | None) -> bool:
         """Take one step towards what the ledger calls for. Returns whether one was needed."""
         workspace, client, external = self._workspace, self.client, self._access.external
         if purge(workspace, client, self._warn):
             return True
         if not project:
-            create_project(self._ledger, client)
+            create_project(workspace, client)
             return True
         row = next(each for each in self._links.projects() if each.id == project["id"])
         if restore_settings(self._ledger, client, row, project, self._warn):

@@ -6,6 +6,7 @@ from typing import Any
 
 from label_config.labels import resize_label
 from ml_backend.errors import UserError
+from ml_backend.files import FolderCache
 from ml_backend.gestures import Outliner
 from ml_backend.models.interface import Example
 from ml_backend.photos.folders import WORKSPACE_MARKER
@@ -16,9 +17,10 @@ from round_manager.workspace.locks import Locks
 from round_manager.workspace.migration import bring_up_to_date
 from round_manager.workspace.models import Models
 from round_manager.workspace.photo_files import PhotoFiles
-from round_manager.workspace.records import LabelRow, Method, PhotoRow, blind_name
+from round_manager.workspace.records import LabelRow, PhotoRow, blind_name
 
 MODELS, LEARNER = "models", "learner.safetensors"
+ROUND_LOGS = "next-*.log"
 
 
 class Workspace(PhotoFiles):
@@ -46,7 +48,8 @@ class Workspace(PhotoFiles):
 
     def photo(self, row: PhotoRow) -> Photo:
         """The review copy, as models take it."""
-        return Photo(working_size(row.size), partial(self._decode, row), self.features(row.id))
+        cache = FolderCache(self.features(row.id))
+        return Photo(working_size(row.size), partial(self._decode, row), cache)
 
     def working_label(self, row: PhotoRow, label: LabelRow) -> Any:
         """A stored label at the review copy's size: a mask or a finding, as the task has it."""
@@ -54,8 +57,7 @@ class Workspace(PhotoFiles):
 
     def example(self, row: PhotoRow, label: LabelRow) -> Example[Any]:
         """A finished label, as training takes it."""
-        corrected = label.method != Method.AS_PROPOSED
-        return Example(self.photo(row), partial(self.working_label, row, label), corrected)
+        return Example(self.photo(row), partial(self.working_label, row, label), label.corrected)
 
     def outliner(self, row: PhotoRow) -> Outliner:
         """Answers boxes and clicks on one photo, with the current model."""

@@ -66,7 +66,10 @@ class Ledger(Catalogue):
         return replace(row, id=self.insert("labels", stored))
 
     def label(self, row: LabelRow) -> Label:
-        return decode_label(self.value("SELECT content FROM labels WHERE id = ?", row.id))
+        return decode_label(self.encoded_label(row))
+
+    def encoded_label(self, row: LabelRow) -> bytes:
+        return self.value("SELECT content FROM labels WHERE id = ?", row.id)
 
     def add_proposal(
         self,

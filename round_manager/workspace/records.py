@@ -35,6 +35,8 @@ class Settings(BaseModel):
     """Reviewers see no file names."""
     adopted: dict[int, Adopted] = {}
     """Other people's projects that photos and labels come from."""
+    labels: list[str] = []
+    """Those that mean a wound in projects that are connected by hand."""
     adding: str | None = None
     """A folder whose photos `up` has not finished adding."""
     adding_with: str | None = None
@@ -130,6 +132,11 @@ class LabelRow:
     """The person who made it. None for a model's own."""
     model: str | None
     """The model that drew it, or the label that it was mended from."""
+
+    @property
+    def corrected(self) -> bool:
+        """Whether it holds something that the model did not know."""
+        return self.method != Method.AS_PROPOSED
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ml_backend.errors import UserError
 from round_manager.workspace.drafts import clear_drafts
-from round_manager.workspace.folder import LEARNER, Workspace
+from round_manager.workspace.folder import LEARNER, ROUND_LOGS, Workspace
 from round_manager.workspace.links import Links
 from round_manager.workspace.photo_files import FEATURES, ORIGINALS, REVIEW
 from round_manager.workspace.pseudonyms import refresh_key
@@ -63,7 +63,7 @@ def erase_files(workspace: Workspace) -> list[Path]:
             for path in workspace.root.glob(f"{folder}/*"):
                 if path.stem not in known:
                     shutil.rmtree(path, ignore_errors=True) if path.is_dir() else path.unlink(True)
-    for pattern in ("report.html", LEARNER, "*.checkpoint", ".draft-*"):
+    for pattern in ("report.html", LEARNER, ROUND_LOGS, "*.checkpoint", ".draft-*"):
         for path in workspace.root.glob(pattern):
             path.unlink(missing_ok=True)
     drafts = clear_drafts(workspace)

@@ -8,6 +8,7 @@ import pytest
 
 from label_config.labels import Finding
 from label_config.shapes import Box, size_of
+from ml_backend.files import FolderCache
 from ml_backend.models.interface import Example, Proposal, Training
 from ml_backend.photos.pictures import Photo, encode_jpeg
 from ml_backend.progress import silently
@@ -24,7 +25,9 @@ SIZE, BOX = (320, 240), Box(10, 10, 50, 50)
 
 def drawn(seed, wounds, cache):
     pixels, mask = draw_sample(seed, SIZE, wounds)
-    return Photo(size_of(mask), lambda: pixels, cache / str(seed)), Finding.of_mask(mask)
+    return Photo(size_of(mask), lambda: pixels, FolderCache(cache / str(seed))), Finding.of_mask(
+        mask
+    )
 
 
 def said(*boxes, chance):

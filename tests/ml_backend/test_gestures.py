@@ -9,11 +9,13 @@ from hypothesis import strategies as st
 
 from label_config.edits import Action, Step
 from label_config.results import changed_wounds, split_wounds
-from label_config.shapes import Box, Click, Prompt, empty_mask, find_regions, region_at, size_of
+from label_config.shapes import Box, Click, empty_mask, find_regions, region_at, size_of
+from ml_backend.files import FolderCache
 from ml_backend.gestures import Outliner, apply_prompt, mend_boxes, mend_mask
 from ml_backend.models.metrics import dice
 from ml_backend.photos.pictures import Photo, resize
 from ml_backend.registry import find_base, load_model
+from ml_backend.suggestions import Editor
 from round_manager.samples import draw_sample
 from strategies import masks
 
@@ -148,16 +150,34 @@ def test_one_step_keeps_the_last_wound_or_else_the_largest():
 
 def test_the_stock_editor_is_sent_only_what_changed_under_the_ids_that_it_has():
     left, _ = before = split_wounds(filled(LEFT, RIGHT))
-    (redone,) = changed_wounds(before, filled(LEFT.grown(0.1), RIGHT), Prompt(LEFT))
+    (redone,) = changed_wounds(before, filled(LEFT.grown(0.1), RIGHT), [LEFT])
     assert redone.id == left.id
-    news = [changed_wounds(before, filled(LEFT, RIGHT, Box(x, 50, 5, 5)), Prompt()) for x in (0, 9)]
+    news = [changed_wounds(before, filled(LEFT, RIGHT, Box(x, 50, 5, 5)), []) for x in (0, 9)]
     assert len({wound.id for wound in [*before, *news[0], *news[1]]}) == 4
+
+
+def test_the_stock_editor_keeps_both_wounds_that_are_boxed_out_of_one_region():
+    outliner = SimpleNamespace(in_box=filled, photo=SimpleNamespace(size=size_of(filled())))
+    proposed, editor = (
+        split_wounds(filled(LEFT, RIGHT) | filled(Box(LEFT.x, RIGHT.y + 1, RIGHT.x, 1))),
+        Editor(),
+    )
+    assert len(proposed) == 1
+
+    def ids(*boxes):
+        return [each["id"] for each in editor.answer(proposed, boxes, outliner)[::2]]
+
+    assert ids(LEFT) == ["wound-0"]
+    assert len(both := ids(LEFT, RIGHT)) == 2  # The first was not confirmed, so it is sent again.
+    assert ids(RIGHT.grown(0.1)) == both[1:]
+    editor = Editor()
+    assert ids(LEFT) + ids(RIGHT) == both
 
 
 @pytest.fixture(scope="module")
 def sample(tmp_path_factory):
     pixels, truth = draw_sample(3, (500, 300), wounds=2)
-    photo = Photo((500, 300), lambda: pixels, tmp_path_factory.mktemp("features"))
+    photo = Photo((500, 300), lambda: pixels, FolderCache(tmp_path_factory.mktemp("features")))
     model = load_model(find_base(None, None, None)[0])
     return Outliner(photo, lambda: model), truth
 

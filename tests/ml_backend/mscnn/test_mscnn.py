@@ -9,6 +9,7 @@ from safetensors.torch import save_file
 from label_config.labels import Finding
 from label_config.shapes import Box, size_of
 from ml_backend.errors import UserError
+from ml_backend.files import FolderCache
 from ml_backend.models.card import Card
 from ml_backend.models.interface import Example, Training
 from ml_backend.models.recipes import Recipe
@@ -38,7 +39,7 @@ def same_weights(one, other):
 def examples(tmp_path_factory):
     """Wounds and healthy skin in turn: 16 to train on, then 6 to score."""
     cache = tmp_path_factory.mktemp("features")
-    return [drawn(seed, 1 - seed % 2, cache / str(seed)) for seed in range(22)]
+    return [drawn(seed, 1 - seed % 2, FolderCache(cache / str(seed))) for seed in range(22)]
 
 
 @pytest.fixture(scope="module")

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from label_config.shapes import Box, bounding_box, size_of
 from ml_backend.errors import UserError
+from ml_backend.files import FolderCache
 from ml_backend.models.interface import Example, Training
 from ml_backend.models.metrics import dice
 from ml_backend.models.store import read_card, save_model
@@ -32,7 +33,7 @@ def starter():
 
 
 def photo_of(pixels, cache=None):
-    return Photo(size_of(pixels), lambda: pixels, cache)
+    return Photo(size_of(pixels), lambda: pixels, cache and FolderCache(cache))
 
 
 def test_it_finds_a_wound_with_or_without_black_bars(starter):
@@ -57,7 +58,7 @@ def test_odd_sizes_work(starter, size):
 def test_cached_features_give_the_same_mask_without_the_photo(starter, tmp_path):
     pixels, _ = draw_sample(23)
     first = next(starter.propose(photo_of(pixels, tmp_path)))
-    again = next(starter.propose(Photo(size_of(pixels), pytest.fail, tmp_path)))
+    again = next(starter.propose(Photo(size_of(pixels), pytest.fail, FolderCache(tmp_path))))
     assert np.array_equal(first.label, again.label)
 
 

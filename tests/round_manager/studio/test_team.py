@@ -72,7 +72,9 @@ def test_a_workspace_is_not_sent_to_another_server_unasked(team, shared_up, tmp_
 @pytest.mark.slow
 def test_an_adopted_project_is_read_and_never_changed(team, samples, tmp_path, open_page):
     project = team.project(CONFIG)
-    elsewhere = [{"bild": f"s3://bucket/{n}.jpg"} for n in range(500)]  # They fill the first page.
+    elsewhere = [
+        {"bild": f"ftp://elsewhere.invalid/{n}.jpg"} for n in range(500)
+    ]  # They fill the first page.
     team.call("POST", f"projects/{project}/import", elsewhere)
     tasks = team.upload(project, sorted((samples / "photos").iterdir())[:6])
     truth = [read_mask(samples / f"masks/drawn-0{n}.png") for n in range(6)]

@@ -90,8 +90,8 @@ def test_a_page_whose_task_id_went_to_another_photo_saves_nothing_there(open_war
     ("result", "cause"),
     [
         (lambda _: [], "nothing is marked"),
-        (lambda _: [BOX], "did not turn into a mask"),
-        (lambda mask: [*mask, BOX], "did not turn into a mask"),
+        (lambda _: [BOX], "was not confirmed"),
+        (lambda mask: [*mask, BOX], "was not confirmed"),
         (lambda _: [POLYGON], "polygon region"),
         (lambda mask: mask + write_no_wound(SIZE), "says no wound but has a mask"),
     ],
