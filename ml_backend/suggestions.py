@@ -29,7 +29,8 @@ class Editor:
         if self.answers and not changed:  # So an earlier one was turned down.
             self.answers, changed = [], _changes(proposed, prompts, outliner)
         self.answers.append((prompts, changed))
-        return write_wounds(changed)
+        # A box's own tick would lie over its mask's, and confirm the box alone.
+        return [each for each in write_wounds(changed) if each["type"] == "brushlabels"]
 
 
 def remembered_editors() -> Callable[[Hashable], Editor]:

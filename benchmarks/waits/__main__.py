@@ -21,4 +21,5 @@ def main(sets: list[Path], only: list[str] | None = None) -> None:
             import_module(f"benchmarks.waits.{part}").measure(bench)
 
 
-typer.run(main)
+if __name__ == "__main__":
+    typer.run(main)

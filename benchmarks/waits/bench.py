@@ -17,7 +17,8 @@ from label_config.shapes import resize_mask
 from ml_backend.photos.pictures import encode_jpeg, encode_mask, read_mask, read_photo, resize
 from ml_backend.progress import silently
 from ml_backend.threads import in_parallel
-from round_manager.rounds.window import propose, store
+from round_manager.rounds.sharing import picks_for
+from round_manager.rounds.window import store
 from round_manager.workspace.creation import create_workspace
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.records import Outcome, VerdictRow, now
@@ -101,7 +102,7 @@ class Bench:
             for first, repeat in zip(photos, part if start else (), strict=False):
                 folders = map(workspace.features, (first, repeat))
                 shutil.copytree(*folders, copy_function=os.link, dirs_exist_ok=True)
-            store(ledger, row, propose(workspace, row, part, silently))
+            store(ledger, row, picks_for(workspace, row.model, part, silently))
         with ledger.transaction():
             for each in (ledger.history(photo).waiting for photo in photos):
                 accept = VerdictRow(each.id, "a", Outcome.ACCEPTED, each.label, now())

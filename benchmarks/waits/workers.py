@@ -1,68 +1,63 @@
-"""A round of new photos on one and on two one-thread workers, and the review's waits meanwhile."""
+"""New photos on one and on two one-thread workers, against processes that share nothing."""
 
 import os
-import time
-from contextlib import ExitStack
+import shutil
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack, closing
+from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
-from statistics import median
+from unittest.mock import patch
 
-from benchmarks.waits.bench import Bench, seconds, show, timed
+from benchmarks.waits.bench import Bench, seconds, show
 from ml_backend.photos.folders import find_photos
 from ml_backend.progress import silently
-from round_manager.jobs.request import Request
+from round_manager.jobs.dispatch import count_workers
+from round_manager.rounds.sharing import picks_for
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.intake import add_photos
-from running import COMMAND, Up, background, eventually, free_port, program
+from round_manager.workspace.photo_files import FEATURES
+from running import COMMAND, Up, background, eventually, free_port
+from servers import redis_server
 
-PHOTOS = 48
+PHOTOS = 300
 
 
 def measure(bench: Bench) -> None:
-    photos, port = bench.photos(PHOTOS, [2]) / "photos", free_port()
-    redis = [program("WOUND_ROUNDS_REDIS", "redis-server"), "--bind", "127.0.0.1", "--save", ""]
-    env = {**os.environ, "REDIS_URL": f"redis://127.0.0.1:{port}", "OMP_NUM_THREADS": "1"}
-    with background([*redis, "--port", port], bench.folder()):
-        one, two = (new_photos(bench, photos, workers, env) for workers in (1, 2))
-        show(f"{PHOTOS} new photos, one worker: {one:.1f} s; two: {two:.1f} s, {one / two:.2f}x")
-        during_a_round(bench, env)
-
-
-def start_workers(stack: ExitStack, root: Path, count: int, env: dict[str, str]) -> None:
-    log = root.with_suffix(".workers")
-    for _ in range(count):
-        stack.enter_context(background([*COMMAND, "worker", "-w", root], log, env=env))
-    eventually(lambda: log.read_text().count("Working for") == count)
-
-
-def new_photos(bench: Bench, photos: Path, workers: int, env: dict[str, str]) -> float:
-    """From the command to the open round. One discard closes the round, so nothing is trained."""
-    with Up(bench.workspace(), bench.sources[-1]) as up, ExitStack() as stack:
-        up.answer(up.prepared().tasks()[0], accept=False)
-        start_workers(stack, up.root, workers, env)
+    photos = find_photos(bench.photos(PHOTOS, [2]) / "photos")
+    with Up(bench.workspace()) as up, patch.dict(os.environ, OMP_NUM_THREADS="1"):
         workspace = Workspace(up.root)
-        with workspace.locks.hold("proposing"):  # Else `up` would propose for them itself.
-            add_photos(workspace, find_photos(photos), silently, show)
-            return timed("next", "-w", up.root, env=env)[0]
+        with workspace.locks.hold("round"):  # As in a round, `up` then does no work of its own.
+            add_photos(workspace, photos, silently, show)
+            for name, job in {"independent processes": alone, "workers": on_workers}.items():
+                one, two = (job(up, count) for count in (1, 2))
+                show(f"{PHOTOS} new photos, {name}: {one:.1f} s, {two:.1f} s, {one / two:.2f}x")
 
 
-def during_a_round(bench: Bench, env: dict[str, str]) -> None:
-    with Up(bench.workspace(), bench.photos(40, [2]) / "photos") as up, ExitStack() as stack:
-        tasks = up.prepared().tasks()
-        start_workers(stack, up.root, 2, env)
-        fresh = {"tasks": [{"data": {"photo": tasks[0]["data"]["photo"]}}]}
+def proposing(root: Path, part: slice = slice(None)) -> float:
+    workspace = Workspace(root)
+    base, photos = workspace.ledger.settings().base, workspace.ledger.due(0)[part]
+    with closing(workspace.ledger):
+        return seconds(partial(picks_for, workspace, base, photos, silently))
 
-        def probe() -> tuple[float, float]:
-            time.sleep(1)
-            return seconds(lambda: up.answer(tasks.pop())), seconds(
-                lambda: up.backend.post("/predict", json=fresh).raise_for_status()
-            )
 
-        idle, busy = [probe() for _ in range(8)], []
-        up.run("status")
-        timed("next", "--detach", "-w", up.root, env=env)
-        while Request.read(Workspace(up.root)).state == "waiting" and len(tasks) > 8:
-            busy.append(probe())
-    for column, name in enumerate(("a verdict", "/predict")):
-        before, during = ([row[column] for row in rows] for rows in (idle, busy))
-        show(f"{name}, idle: {median(before):.2f} s")
-        show(f"{name}, in a round: {median(during):.2f} s, and {max(during):.2f} s at worst")
+def alone(up: Up, count: int) -> float:
+    """Each takes an equal share, and reads and writes the workspace itself."""
+    with ProcessPoolExecutor(count, get_context("spawn")) as pool:
+        for parts in ([slice(8)] * count, [slice(n, None, count) for n in range(count)]):
+            shutil.rmtree(up.root / FEATURES, ignore_errors=True)
+            times = list(pool.map(partial(proposing, up.root), parts))  # The first loads the model.
+    return max(times)
+
+
+def on_workers(up: Up, count: int) -> float:
+    """They fetch the photos from the backend, and send it their features and proposals."""
+    shutil.rmtree(up.root / FEATURES, ignore_errors=True)
+    with ExitStack() as stack:
+        redis = stack.enter_context(redis_server(up.root.parent, free_port()))
+        stack.enter_context(patch.dict(os.environ, REDIS_URL=redis))
+        for _ in range(count):
+            command = [*COMMAND, "worker", "-w", up.root]
+            stack.enter_context(background(command, up.root.with_suffix(".workers")))
+        eventually(lambda: count_workers(Workspace(up.root)) == count)
+        return proposing(up.root)

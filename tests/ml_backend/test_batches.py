@@ -20,7 +20,7 @@ def test_each_thread_gets_its_own_answer_from_fewer_passes():
     pictures = [torch.full((1, 3, 2 + n % 2), float(n)) for n in range(32)]
     with ThreadPoolExecutor(16) as pool:
         answers = list(pool.map(Batcher(network), pictures))
-    assert all(map(torch.equal, answers, (each * 2 for each in pictures)))
+    assert all(map(torch.equal, answers, (each * 2 for each in pictures), strict=True))
     assert sum(sizes) == 32 and max(sizes) > 1
 
 

@@ -1,6 +1,7 @@
 """The gestures' laws, in any order and whatever the model answers."""
 
 from dataclasses import dataclass
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -165,7 +166,7 @@ def test_the_stock_editor_keeps_both_wounds_that_are_boxed_out_of_one_region():
     assert len(proposed) == 1
 
     def ids(*boxes):
-        return [each["id"] for each in editor.answer(proposed, boxes, outliner)[::2]]
+        return [each["id"] for each in editor.answer(proposed, boxes, outliner)]
 
     assert ids(LEFT) == ["wound-0"]
     assert len(both := ids(LEFT, RIGHT)) == 2  # The first was not confirmed, so it is sent again.

@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 import torch
+from rq import Callback
 from safetensors.torch import save
 
 from desk import Desk
@@ -81,11 +82,13 @@ def test_a_workers_round_is_the_same_as_one_without(team, tmp_path, monkeypatch)
         worker(tmp_path / "box", up, redis) as box,
     ):
         queue = queue_of(root, redis, monkeypatch)
-        queue.enqueue("os.mkdir", str(tmp_path / "planted"), on_failure=os.abort)
+        queue.enqueue("os.mkdir", str(tmp_path / "planted"), on_failure=Callback("os.abort"))
         assert "Round 1 is open" in up.run("next").stdout
         assert outcome(root) == expected and "Training on 1 photos" in box.said()
         done = map(queue.fetch_job, queue.finished_job_registry.get_job_ids())
-        assert {(name, len(ticket)) for name, _, (ticket,), _ in (json.loads(j.data) for j in done)} == {("order", 10)}
+        assert {
+            (name, len(ticket)) for name, _, (ticket,), _ in (json.loads(j.data) for j in done)
+        } == {("order", 10)}
         assert not (tmp_path / "planted").exists() and box.poll() is None
 
         assert "Nothing has been accepted" in refusal("next", "-w", root, env=up.env)
@@ -124,7 +127,8 @@ def test_the_backend_gives_a_worker_only_what_an_open_order_names(shared_up):
 def test_a_wrong_answer_is_not_used(tmp_path, samples, monkeypatch, caplog, spoil):
     workspace = create_workspace(tmp_path / "workspace")
     add_photos(workspace, {"a.jpg": samples / "photos/drawn-00.jpg"}, silently, print)
-    job = workspace, workspace.ledger.settings().base, photos := workspace.ledger.due(0), silently
+    photos = workspace.ledger.due(0)
+    job = workspace, workspace.ledger.settings().base, photos, silently
     expected = sharing.picks_for(*job)
     monkeypatch.setattr(sharing, "count_workers", lambda _: 1)
     monkeypatch.setattr(sharing, "answers_to", lambda *_: [spoil(*photos)])
@@ -204,14 +208,25 @@ def test_a_worker_on_another_machine_loses_nothing(team, tmp_path, mishap):
 @pytest.mark.slow
 def test_up_and_its_worker_are_reached_through_the_manuals_nginx(samples, tmp_path, open_page):
     review, backend = free_port(), free_port()
-    with nginx(tmp_path, review, backend) as (url, authority), redis_server(tmp_path, free_port()) as redis:
+    with (
+        nginx(tmp_path, review, backend) as (url, authority),
+        redis_server(tmp_path, free_port()) as redis,
+    ):
         options = ("--url", url, "--backend-port", backend)
-        with Up(tmp_path / "workspace", samples / "photos", *options, port=review, env={"REDIS_URL": redis}) as up:
+        with Up(
+            tmp_path / "workspace",
+            samples / "photos",
+            *options,
+            port=review,
+            env={"REDIS_URL": redis},
+        ) as up:
             up.prepared().url = url
             page = open_page(up)
             page.wait_for_photo()
             page.answer("a")
-            with worker(tmp_path / "box", up, redis, f"{url}/backend", SSL_CERT_FILE=authority) as box:
+            with worker(
+                tmp_path / "box", up, redis, f"{url}/backend", SSL_CERT_FILE=authority
+            ) as box:
                 assert "Round 1 is open" in up.run("next").stdout and "Training" in box.said()
 
 
@@ -223,7 +238,11 @@ def test_up_and_its_worker_are_reached_through_the_manuals_nginx(samples, tmp_pa
         ({"REDIS_URL": "redis://", "WOUND_ROUNDS_BACKEND_URL": "box:9090"}, "such as https://"),
         ({"REDIS_URL": "redis://", "WOUND_ROUNDS_BACKEND_URL": "http://127.0.0.1"}, "_PASSWORD"),
         (
-            {"REDIS_URL": "hush@nowhere", "WOUND_ROUNDS_BACKEND_URL": "http://127.0.0.1", "WOUND_ROUNDS_BACKEND_PASSWORD": "hush"},
+            {
+                "REDIS_URL": "hush@nowhere",
+                "WOUND_ROUNDS_BACKEND_URL": "http://127.0.0.1",
+                "WOUND_ROUNDS_BACKEND_PASSWORD": "hush",
+            },
             "such as redis://",
         ),
     ],
