@@ -15,6 +15,7 @@ from ml_backend.starter.encoder import PATCH
 from ml_backend.starter.training import Lesson
 from ml_backend.starter.views import (
     CLOSE_UP,
+    SEARCH,
     close_up_window,
     encode_view,
     whole_view,
@@ -35,7 +36,7 @@ def lessons_from(
     rng: Generator, pixels: Pixels, wound: Mask, tissues: Sequence[Pixels]
 ) -> Iterator[Lesson]:
     """Nineteen views of one photo, from the whole of it to close-ups of one wound."""
-    plain = whole_view(ENCODER, pixels)
+    plain = whole_view(ENCODER, pixels, SEARCH)
     yield Lesson(plain, plain.target(wound))
 
     padding = content_window(pixels)

@@ -29,10 +29,11 @@ from ml_backend.models.interface import (
 )
 from ml_backend.photos.pictures import Photo
 from ml_backend.progress import Track
+from ml_backend.starter.completion import lift
 from ml_backend.starter.decoder import Decoder, draw_prompt
 from ml_backend.starter.encoder import channels_of
 from ml_backend.starter.training import Lesson, Schedule, train
-from ml_backend.starter.views import View, close_up_window, photo_view
+from ml_backend.starter.views import GLANCE, SEARCH, View, close_up_window, photo_view
 
 RETRAIN = Schedule(steps=200, batch=8, rate=1e-3, prompted=0.25)
 SHORT_RUN = replace(RETRAIN, rate=STEADY_SHARE * RETRAIN.rate, prompted=0, steady=True)
@@ -66,20 +67,23 @@ class Starter:
     def weights(self) -> dict[str, Tensor]:
         return dict(self._decoder.state_dict())
 
-    def view(self, photo: Photo, window: Box | None = None) -> View:
-        return photo_view(self.encoder, photo, window)
+    def view(self, photo: Photo, part: Box | int = GLANCE) -> View:
+        return photo_view(self.encoder, photo, part)
 
     def probabilities(self, photo: Photo) -> Floats:
         return sigmoid(self._logits(photo, self.view(photo)))
 
     def pooled(self, view: View) -> Floats:
         """A unit vector that is close to those of similar views."""
-        mean = view.codes.float().mean((0, 1)) * view.scales
-        standard = (mean - self._decoder.mean.cpu()) / self._decoder.deviation.cpu()
-        return torch.nn.functional.normalize(standard, dim=0).numpy()
+        return torch.nn.functional.normalize(self._standardised(view).mean((0, 1)), dim=0).numpy()
 
     def propose(self, photo: Photo) -> Iterator[Proposal[Mask]]:
-        return candidates(self.logits(photo))
+        logits = self.logits(photo, whole := self.view(photo))
+        if logits.max() <= 0:
+            logits = self.logits(photo, whole := self.view(photo, SEARCH))
+        inside = logits[whole.window.slices]
+        inside += lift(inside, self._standardised(whole))
+        return candidates(logits)
 
     def outline(self, photo: Photo, box: Box) -> Mask:
         """The decoder alone answers a small box, where SAM sees too few pixels."""
@@ -123,9 +127,8 @@ class Starter:
         losses = train(decoder, draw, schedule, training.seed, track)
         return type(self)(self.encoder, decoder), losses
 
-    def logits(self, photo: Photo, whole: View | None = None) -> Floats:
+    def logits(self, photo: Photo, whole: View) -> Floats:
         """The logits of the whole photo and its close-ups, blended."""
-        whole = whole or self.view(photo)
         logits = self._logits(photo, whole)
         windows = _windows(logits > -1, whole.window)
         pull, weight = np.zeros(logits.shape, np.float32), np.zeros(logits.shape, np.float32)
@@ -137,6 +140,9 @@ class Starter:
             logits[inside] += CLOSE_UP_WEIGHT * pull[inside] / np.maximum(weight[inside], 1)
             pull[inside] = 0  # Windows may overlap.
         return logits
+
+    def _standardised(self, view: View) -> Tensor:
+        return (view.codes * view.scales - self._decoder.mean.cpu()) / self._decoder.deviation.cpu()
 
     def _boxed_logits(self, photo: Photo, box: Box) -> Floats:
         view = self.view(photo, close_up_window(box, self.view(photo).window))

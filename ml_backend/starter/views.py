@@ -14,7 +14,8 @@ from ml_backend.models.features import cached, quantise
 from ml_backend.photos.pictures import Photo, Pixels, content_window, resize
 from ml_backend.starter.encoder import PATCH, encode
 
-WHOLE_TOKENS = 768
+GLANCE, SEARCH = 432, 768
+"""Tokens for a whole photo. Fewer are quicker and as accurate, but can miss a very small wound."""
 CLOSE_UP = 16
 """Tokens along each side of a close-up, and of a training crop."""
 DETAIL = 8
@@ -56,11 +57,13 @@ def encode_view(encoder: Encoder, pixels: Pixels, window: Box, grid: Size) -> Vi
     return View(window, *quantise(features), colours)
 
 
-def whole_view(encoder: Encoder, pixels: Pixels) -> View:
+def whole_view(encoder: Encoder, pixels: Pixels, tokens: int) -> View:
     window = content_window(pixels)
     stretch = min(max(math.sqrt(window.width / window.height), 0.58), 1.73)
-    side = math.sqrt(WHOLE_TOKENS)
-    return encode_view(encoder, pixels, window, (round(side * stretch), round(side / stretch)))
+    across, down = (
+        max(round(math.sqrt(tokens) * each), CLOSE_UP) for each in (stretch, 1 / stretch)
+    )
+    return encode_view(encoder, pixels, window, (across, down))
 
 
 def close_up_window(box: Box, content: Box) -> Box:
@@ -80,17 +83,17 @@ def close_up_window(box: Box, content: Box) -> Box:
     return Box(x, y, width, height)
 
 
-def photo_view(encoder: Encoder, photo: Photo, window: Box | None = None) -> View:
-    """A close-up of `window`, or the whole view, from the photo's cache when it is there."""
+def photo_view(encoder: Encoder, photo: Photo, part: Box | int = GLANCE) -> View:
+    """A close-up of a window, or the whole photo in so many tokens. It is cached."""
 
     def make() -> dict[str, Tensor]:
-        if window is None:
-            view = whole_view(encoder, photo.pixels())
+        if isinstance(part, Box):
+            view = encode_view(encoder, photo.pixels(), part, (CLOSE_UP, CLOSE_UP))
         else:
-            view = encode_view(encoder, photo.pixels(), window, (CLOSE_UP, CLOSE_UP))
+            view = whole_view(encoder, photo.pixels(), part)
         return {**vars(view), "window": torch.tensor(astuple(view.window))}
 
-    name = "whole" if window is None else "-".join(map(str, astuple(window)))
+    name = "-".join(map(str, astuple(part))) if isinstance(part, Box) else f"whole-{part}"
     source = zlib.crc32(encoder.model_dump_json().encode())
     tensors = cached(photo.cache, f"starter-{source:08x}-{name}.safetensors", make)
     return View(Box(*tensors.pop("window").tolist()), **tensors)

@@ -18,6 +18,7 @@ from ml_backend.models.store import read_card, save_model
 from ml_backend.photos.pictures import Photo, resize
 from ml_backend.progress import silently
 from ml_backend.registry import STARTER, load_model
+from ml_backend.starter.completion import lift
 from ml_backend.starter.pretrain import make_lessons, pretrain
 from ml_backend.starter.training import Schedule
 from ml_backend.starter.views import close_up_window, photo_view
@@ -108,6 +109,23 @@ def test_other_blocks_never_get_these_cached_features(starter, tmp_path):
     ours, theirs = starter.view(photo), photo_view(starter.encoder.model_copy(update=deeper), photo)
     assert torch.equal(ours.codes[..., :768], theirs.codes[..., :768])
     assert not torch.equal(ours.codes, theirs.codes)
+
+
+def test_a_doubtful_part_is_completed_only_where_it_resembles_the_wound():
+    features, logits = torch.zeros(20, 20, 2), np.full((200, 200), -9, np.float32)
+    features[..., 0], features[4:16, 4:16] = 1, torch.tensor([0.0, 1])
+    logits[40:160, 40:100] = 9
+    assert not lift(logits, features).any()
+    logits[40:160, 100:160] = logits[180:] = -2
+    assert dice(logits + lift(logits, features) > 0, np.pad(np.ones((120, 120), bool), 40)) > 0.97
+
+
+@pytest.mark.parametrize(("wounds", "views"), [(1, 1), (0, 2)])
+def test_a_photo_is_searched_more_finely_only_if_it_seems_to_have_no_wound(
+    starter, tmp_path, wounds, views
+):
+    next(starter.propose(photo_of(draw_sample(21, wounds=wounds)[0], tmp_path)))
+    assert len(list(tmp_path.glob("*whole*"))) == views
 
 
 def test_damaged_weights_are_refused(tmp_path):
