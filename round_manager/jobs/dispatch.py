@@ -1,8 +1,8 @@
 """Hand orders to the workers, and wait. The caller does whatever they leave undone."""
 
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from statistics import fmean
 from typing import TYPE_CHECKING
 
@@ -40,35 +40,28 @@ def answers_to(
 
     queue = open_queue(workspace.ledger.settings().id)
     with issued(workspace.root, orders) as tickets:
-        with suppress(RedisError), _queued(queue, orders, tickets) as jobs:
-            _wait(queue, jobs, track, f"{step} on workers:")
+        with suppress(RedisError):
+            _wait(queue, _enqueue(queue, orders, tickets), track, f"{step} on workers:")
         return [each.answer.read_bytes() if each.answer.exists() else None for each in tickets]
 
 
-@contextmanager
-def _queued(
-    queue: Queue, orders: Sequence[Order], tickets: Sequence[Ticket]
-) -> Iterator[dict[Ticket, Job]]:
+def _enqueue(queue: Queue, orders: Sequence[Order], tickets: Sequence[Ticket]) -> dict[Ticket, Job]:
+    """A job that outlasts its ticket ends as soon as a worker asks for its order."""
     from rq import Retry
     from rq.job import Dependency
 
     jobs: dict[Ticket, Job] = {}
-    try:
-        for order, ticket in zip(orders, tickets, strict=True):
-            earlier = list(jobs.values()) if isinstance(order, Teaching) else []
-            jobs[ticket] = queue.enqueue(
-                JOB,
-                ticket.name,
-                depends_on=Dependency(earlier, allow_failure=True) if earlier else None,
-                retry=Retry(RETRIES),
-                result_ttl=KEPT_SECONDS,
-                failure_ttl=KEPT_SECONDS,
-            )
-        yield jobs
-    finally:
-        for ticket, job in jobs.items():
-            if not ticket.answer.exists():
-                job.delete()
+    for order, ticket in zip(orders, tickets, strict=True):
+        earlier = list(jobs.values()) if isinstance(order, Teaching) else []
+        jobs[ticket] = queue.enqueue(
+            JOB,
+            ticket.name,
+            depends_on=Dependency(earlier, allow_failure=True) if earlier else None,
+            retry=Retry(RETRIES),
+            result_ttl=KEPT_SECONDS,
+            failure_ttl=KEPT_SECONDS,
+        )
+    return jobs
 
 
 def _wait(queue: Queue, jobs: dict[Ticket, Job], track: Track, step: str) -> None:

@@ -169,6 +169,7 @@ def other_machine(hidden):
             lambda state: do(f"-n {name} link set cable {state}"),
         )
     finally:
+        subprocess.run([ip, "link", "delete", name])  # The namespace would take it only later.
         do(f"netns delete {name}")
 
 
@@ -197,7 +198,7 @@ def test_a_worker_on_another_machine_loses_nothing(team, tmp_path, mishap):
         else:
             redis_running.close()
             redis_running.enter_context(redis_server(tmp_path, port, NEAR))
-        eventually(lambda: outcome(root) == expected, 300)
+        eventually(lambda: outcome(root) == expected, 150)
         if mishap == "killed":  # RQ gave the job to the other.
             assert "Training" in first.said() and "Training" in second.said()
         else:
