@@ -58,9 +58,18 @@ def write_atomically(path: Path, content: bytes, *, durable: bool = True) -> Non
             if durable:
                 file.flush()
                 os.fsync(handle)
-        os.replace(draft, path)
+        move_into_place(Path(draft), path)
     finally:
         Path(draft).unlink(missing_ok=True)
+
+
+def move_into_place(draft: Path, path: Path) -> None:
+    """Windows refuses while a reader or a virus scanner has either open, so try for two seconds."""
+    for _ in range(40):
+        with suppress(PermissionError):
+            return os.replace(draft, path)
+        time.sleep(0.05)
+    return os.replace(draft, path)
 
 
 def require_unused(path: Path) -> None:
@@ -78,7 +87,7 @@ def new_folder(path: Path) -> Iterator[Path]:
         yield draft
         if path.exists():
             path.rmdir()
-        draft.rename(path)
+        move_into_place(draft, path)
 
 
 @contextmanager

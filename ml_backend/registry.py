@@ -35,7 +35,9 @@ imported when they are needed, since they bring in torch."""
 
 
 def _published(name: str) -> Path:
-    return _converted(fetch(name), f"MIT, from {CHECKPOINTS[name].url}")
+    file = fetch(name)
+    source = f"{CHECKPOINTS[name].url}, with a SHA-256 that starts {content_hash(file)}"
+    return _converted(file, f"No licence is stated for these weights. From {source}.")
 
 
 def _untrained(name: str) -> Path:

@@ -4,11 +4,14 @@ import os
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import IO, Any
 
-CHILD = "WOUND_ROUNDS_CHILD"
+import psutil
+
+PARENT = "WOUND_ROUNDS_PARENT"
 RESTART_SECONDS = 10
 
 
@@ -17,14 +20,13 @@ def child(
     module: str, *arguments: str, env: dict[str, str], **options: Any
 ) -> Iterator[subprocess.Popen[bytes]]:
     """Run a module that calls `exit_with_parent`. Ctrl-C reaches the parent alone."""
-    command = [sys.executable, "-P", "-m", module, *arguments]
-    env = {**env, CHILD: "1"}
-    process = subprocess.Popen(command, stdin=subprocess.PIPE, env=env, process_group=0, **options)
+    env = {**env, PARENT: str(os.getpid())}
+    process = _start(module, *arguments, env=env, **options)
     try:
         yield process
     finally:
         process.terminate()
-        process.communicate()
+        process.wait()
 
 
 @contextmanager
@@ -49,22 +51,20 @@ def kept_running(module: str, *arguments: str, env: dict[str, str]) -> Iterator[
 
 def detach(module: str, *arguments: str, log: IO[bytes]) -> subprocess.Popen[bytes]:
     """Run a module that outlives this process and its terminal."""
-    return subprocess.Popen(
-        [sys.executable, "-P", "-X", "utf8", "-m", module, *arguments],
-        stdin=subprocess.DEVNULL,
-        stdout=log,
-        stderr=log,
-        start_new_session=True,
-        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-    )
+    return _start(module, *arguments, stdout=log, stderr=log, flag="CREATE_NO_WINDOW")
 
 
 def exit_with_parent() -> None:
+    """Watch by polling. On Windows, a thread that waits on standard input hangs imports."""
+
     def watch() -> None:
-        os.read(sys.stdin.fileno(), 1)
+        with suppress(psutil.NoSuchProcess):
+            parent = psutil.Process(int(os.environ[PARENT]))
+            while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.25)
         os._exit(0)
 
-    if CHILD in os.environ:
+    if PARENT in os.environ:
         in_background(watch)
 
 
@@ -73,6 +73,25 @@ def in_background(job: Callable[[], object]) -> None:
 
 
 def give_way(niceness: int = 5) -> None:
-    """Let the review come first. On Linux this slows only this thread and those that it starts."""
-    if sys.platform != "win32":
-        os.nice(niceness)
+    """Let the review come first, by slowing this thread and those that it starts.
+
+    Only Linux can slow one thread. Elsewhere the main thread slows its process, and others nothing.
+    """
+    if sys.platform == "linux" or threading.current_thread() is threading.main_thread():
+        if hasattr(os, "nice"):
+            os.nice(niceness)
+        else:
+            psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+
+
+def _start(
+    module: str, *arguments: str, flag: str = "CREATE_NEW_PROCESS_GROUP", **options: Any
+) -> subprocess.Popen[bytes]:
+    """Start a module away from the terminal's Ctrl-C. On Windows, `flag` does that."""
+    return subprocess.Popen(
+        [sys.executable, "-P", "-X", "utf8", "-m", module, *arguments],
+        stdin=subprocess.DEVNULL,
+        start_new_session=True,
+        creationflags=getattr(subprocess, flag, 0),
+        **options,
+    )

@@ -3,6 +3,8 @@ import shutil
 from contextlib import ExitStack, closing
 from dataclasses import replace
 
+import pi_heif
+import pillow_heif
 import pytest
 from hypothesis import settings
 from playwright.sync_api import sync_playwright
@@ -16,6 +18,9 @@ from team import Team
 
 for name in ("LABEL_STUDIO_URL", "LABEL_STUDIO_API_KEY", "REDIS_URL", "WOUND_ROUNDS_WORKSPACE"):
     os.environ.pop(name, None)  # Tests reach only the servers that they start.
+
+pillow_heif.register_heif_opener()  # To write HEIC files, which the product's decoder then reads.
+pi_heif.register_heif_opener()
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -8,7 +8,19 @@ from tempfile import TemporaryDirectory
 import typer
 
 sys.path.insert(0, str(Path(__file__).parents[2] / "tests"))
-PARTS = ("proposals", "boxes", "review", "keys", "lag", "rounds", "workers", "scale", "sync")
+PARTS = (
+    "proposals",
+    "boxes",
+    "review",
+    "keys",
+    "lag",
+    "rounds",
+    "workers",
+    "crowd",
+    "memory",
+    "scale",
+    "sync",
+)
 
 
 def main(sets: list[Path], only: list[str] | None = None) -> None:

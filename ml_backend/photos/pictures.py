@@ -14,9 +14,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from pi_heif import register_heif_opener
 from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 from PIL.ImageFile import ImageFile
-from pillow_heif import register_heif_opener
 
 from label_config.shapes import Box, Mask, Size, bounding_box
 from ml_backend.errors import UnreadablePhoto

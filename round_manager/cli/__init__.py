@@ -24,6 +24,8 @@ for group in (servers, rounds, photos, study, outputs, models):
 def main() -> None:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    for stream in (sys.stdout, sys.stderr):  # On Windows, a pipe's own encoding lacks most names.
+        stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app(prog_name="round-manager")
     except UserError as error:

@@ -8,6 +8,7 @@ from typing import Any
 from ml_backend.errors import UserError
 from ml_backend.photos.folders import find_photos
 from round_manager.cli.options import say, warn
+from round_manager.readiness import require_space
 from round_manager.sheets.study import Description, Study
 from round_manager.studio.access import Access
 from round_manager.workspace.creation import create_workspace, require_settings
@@ -53,6 +54,7 @@ class Opening:
         elif not folder and (sheet or patterns):
             raise UserError("There are no photos to describe yet. Name their folder too.")
         photos = find_photos(folder) if folder else {}
+        require_space(root, () if Workspace.exists(root) else photos.values())
         told = (study if folder else Study(scale=scale)).describe(photos, warn)
         return cls(root, folder, study, photos, told)
 

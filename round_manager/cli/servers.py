@@ -1,6 +1,5 @@
 """Commands that keep running: the review, the backend alone, and a worker."""
 
-import shlex
 import sys
 import webbrowser
 from functools import cache
@@ -246,5 +245,5 @@ def invite(root: WorkspaceOption = WORKSPACE) -> None:
 
 
 def _say_what_follows(root: Path) -> None:
-    where = "" if root == WORKSPACE else f" -w {shlex.quote(str(root))}"
+    where = "" if root == WORKSPACE else f' -w "{root}"'
     say(f"After reviewing, run 'round-manager next{where}' in another terminal. Ctrl-C stops.")

@@ -7,7 +7,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ml_backend.errors import UserError
-from ml_backend.files import make_parent, scratch_folder, write_atomically
+from ml_backend.files import make_parent, move_into_place, scratch_folder, write_atomically
 from ml_backend.measuring.units import three_figures
 from ml_backend.photos.outlines import ACCEPTED, SCALE, TURNED_DOWN
 from round_manager.report import pictures
@@ -34,7 +34,7 @@ def write_report(workspace: Workspace, out: Path | None = None, *, synced: bool 
     page, place = _render(workspace, synced).encode(), make_parent(out.resolve())
     with drafting(workspace, place), scratch_folder(place.parent, place.name) as scratch:
         write_atomically(scratch / REPORT, page)
-        os.replace(scratch / REPORT, out)
+        move_into_place(scratch / REPORT, out)
     return out
 
 

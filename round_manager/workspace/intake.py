@@ -1,13 +1,12 @@
 """Bring photos, and any labels that they already have, into a workspace."""
 
-import os
 import tempfile
 from collections.abc import Mapping
 from dataclasses import astuple, dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
 from ml_backend.errors import UnreadablePhoto, UserError
-from ml_backend.files import make_parent, scratch_folder, write_atomically
+from ml_backend.files import make_parent, move_into_place, scratch_folder, write_atomically
 from ml_backend.photos.duplicates import thumbnail
 from ml_backend.photos.folders import folded
 from ml_backend.photos.pictures import content_hash, encode_jpeg, read_photo
@@ -146,7 +145,7 @@ def enter_photo(workspace: Workspace, copied: Copied) -> tuple[PhotoRow, Intake]
         if restored:  # Unless it is a copy that came in beside this one.
             restored = not (workspace.has_original(photo) and workspace.has_review_copy(photo))
         for draft, place in copied.moves.items():
-            os.replace(draft, make_parent(place))
+            move_into_place(draft, make_parent(place))
         if not known:
             ledger.add_photo(row, copied.thumbnail)
         elif ledger.history(photo).exclusion == DAMAGED:

@@ -1,5 +1,6 @@
 """All that is served under `/review`. What concerns the workspace is passed on to the backend."""
 
+import mimetypes
 from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import quote
@@ -21,6 +22,7 @@ from round_manager.studio.site.accounts import is_owner
 from round_manager.studio.site.stream import open_project, tasks_done, tasks_left
 
 STATIC = Path(__file__).with_name("static")
+mimetypes.add_type("text/javascript", ".js")  # Windows may say otherwise, and no module would load.
 FROM_PAGE = "Wound-Rounds-Page"
 """A header that our pages send, and that a browser lets no other site send."""
 _backend = httpx.Client(timeout=httpx.Timeout(None, connect=5), trust_env=False)
