@@ -32,7 +32,7 @@ def redis_server(folder, port, host="127.0.0.1"):
 
 def initdb():
     debians = map(str, Path("/usr/lib/postgresql").glob("*/bin/initdb"))
-    return Path(program("WOUND_ROUNDS_INITDB", "initdb", *debians))
+    return Path(program("WOUND_ROUNDS_INITDB", *debians, "initdb")).resolve()
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import time
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from statistics import median, quantiles
 
 from benchmarks.waits.bench import Bench, show
@@ -37,7 +38,7 @@ def measure(bench: Bench) -> None:
             return answers
 
         started = time.monotonic()
-        sent, waits = zip(*sum(pool.map(review, range(REVIEWERS)), []), strict=True)
+        sent, waits = zip(*chain(*pool.map(review, range(REVIEWERS))), strict=True)
         took = time.monotonic() - started
     looks = [look for history in workspace.ledger.histories() for look in history.looks]
     lost = set(sent) - {(k.proposal.photo, k.verdict.reviewer) for k in looks if k.accepted}

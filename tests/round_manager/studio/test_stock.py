@@ -168,5 +168,5 @@ def test_photos_in_s3_are_read_through_label_studio(team, samples, tmp_path, pre
 @pytest.mark.parametrize("kind", ["postgresql", "nginx"])
 def test_the_team_tests_pass_on_postgresql_and_under_a_sub_path_with_tls(kind):
     files = [Path(__file__).with_name(f"test_{name}.py") for name in ("stock", "team", "verdicts")]
-    done = subprocess.run([sys.executable, "-m", "pytest", "-q", f"--team={kind}", *files])
+    done = subprocess.run([sys.executable, "-m", "pytest", "-qx", f"--team={kind}", *files])
     assert done.returncode == 0
