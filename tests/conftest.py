@@ -95,6 +95,7 @@ def team(tmp_path_factory, shared_up, pytestconfig):
             url, authority = stack.enter_context(nginx(folder, stock=(port := free_port())))
             stack.enter_context(pytest.MonkeyPatch.context()).setenv("SSL_CERT_FILE", authority)
             options = {"port": port, "url": f"{url}/labels", "LABEL_STUDIO_HOST": f"{url}/labels"}
+            options["LABEL_STUDIO_CSRF_TRUSTED_ORIGINS"] = url
         yield stack.enter_context(Team.running(folder, shared_up.access, undelayed=True, **options))
 
 
