@@ -18,6 +18,7 @@ from team import Team
 
 for name in ("LABEL_STUDIO_URL", "LABEL_STUDIO_API_KEY", "REDIS_URL", "WOUND_ROUNDS_WORKSPACE"):
     os.environ.pop(name, None)  # Tests reach only the servers that they start.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Else each command compiles the product again.
 
 pillow_heif.register_heif_opener()  # To write HEIC files, which the product's decoder then reads.
 pi_heif.register_heif_opener()

@@ -107,7 +107,7 @@ def up(
         if browser and sys.stdout.isatty():
             webbrowser.open(link)
 
-    say("Starting Label Studio. The first start takes about a minute.")
+    say("Starting Label Studio. The very first start takes about a minute.")
     with (
         workspace.locks.hold("up", "This workspace is already up."),
         listen(BACKEND_HOST, backend_port, "--backend-port") as listener,

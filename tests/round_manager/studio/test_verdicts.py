@@ -73,6 +73,8 @@ def test_an_upload_that_is_answered_at_once_is_saved_on_its_own_photo(open_ward,
 
 
 def test_a_page_whose_task_id_went_to_another_photo_saves_nothing_there(open_ward, team):
+    if not (team.data / "label_studio.sqlite3").exists():
+        pytest.skip("Only SQLite gives an id out twice.")
     ward = open_ward(team, photos=1)
     (proposed,), (uploaded,) = ward.tasks(), team.upload(ward.project, [ward.new_photo()])
     ward.run("exclude", "0.jpg")
