@@ -100,7 +100,7 @@ def test_a_scale_holds_for_later_photos_and_a_new_one_leaves_the_earlier(added, 
 def test_an_interrupted_start_goes_on_with_what_it_was_told(study, added, monkeypatch):
     monkeypatch.setattr("signal.signal", lambda *_: None)
     first = Opening.plan(added.root, study[0] / "photos", None, [PATTERN], "ring:16mm")
-    first.create_or_resume(None, None, {})
+    first.create_or_resume(None, {})
     assert Opening.plan(added.root, None, None, None, None).told == first.told
 
 

@@ -25,14 +25,14 @@ def whole(ward):
 
 
 def before_each_import(monkeypatch, meddle):
-    call = Client.call
+    import_into = Client.import_into
 
-    def meddled(self, method, path, body=None, **query):
-        if path.endswith("/import"):
+    def meddled(self, project, **options):
+        if "json" in options:
             meddle()
-        return call(self, method, path, body, **query)
+        import_into(self, project, **options)
 
-    monkeypatch.setattr(Client, "call", meddled)
+    monkeypatch.setattr(Client, "import_into", meddled)
 
 
 def test_an_import_that_meets_a_locked_database_is_mended(open_ward, team, monkeypatch):
