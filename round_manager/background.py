@@ -12,7 +12,7 @@ from importlib import import_module
 from pathlib import Path
 
 from ml_backend.errors import UnreadablePhoto, UserError
-from round_manager.processes import exit_with_parent, give_way, in_background
+from round_manager.processes import exit_with_parent, free_memory_at_rest, give_way, in_background
 from round_manager.rounds.window import AHEAD
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.history import State
@@ -96,4 +96,5 @@ def main(workspace: Workspace) -> None:
 if __name__ == "__main__":
     exit_with_parent()
     give_way(19)
+    free_memory_at_rest()
     main(Workspace(Path(sys.argv[1])))

@@ -1,5 +1,6 @@
 """Background work. A child cannot outlive its parent, even if that is killed."""
 
+import ctypes
 import os
 import subprocess
 import sys
@@ -13,6 +14,7 @@ import psutil
 
 PARENT = "WOUND_ROUNDS_PARENT"
 RESTART_SECONDS = 10
+REST_SECONDS = 5
 
 
 @contextmanager
@@ -82,6 +84,21 @@ def give_way(niceness: int = 5) -> None:
             os.nice(niceness)
         else:
             psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+
+
+def free_memory_at_rest() -> None:
+    """Return to the system what glibc keeps after a network has run, which can be a gigabyte."""
+    if not (trim := sys.platform == "linux" and getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        return
+
+    def watch() -> None:
+        while True:
+            used = time.process_time()
+            time.sleep(REST_SECONDS)
+            if time.process_time() - used < REST_SECONDS / 10:
+                trim(0)
+
+    in_background(watch)
 
 
 def _start(

@@ -17,7 +17,7 @@ from round_manager.backend import create_predictor
 from round_manager.jobs import depot
 from round_manager.pages import create_router
 from round_manager.pages.button import NextButton
-from round_manager.processes import give_way, in_background, kept_running
+from round_manager.processes import free_memory_at_rest, give_way, in_background, kept_running
 from round_manager.readiness import require_models
 from round_manager.rounds.steps import admit
 from round_manager.rounds.window import BATCH, fill_round
@@ -49,6 +49,7 @@ class Service:
     ) -> None:
         """Serve the backend, prepare the photos and collect verdicts until interrupted."""
         require_models(self._workspace, self._say, self._warn)
+        free_memory_at_rest()
         access = Access.read(self._workspace)
         predictor = create_predictor(self._workspace, self._warn)
         button = NextButton(self._workspace, self.screen, self._say, self._warn)

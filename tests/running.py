@@ -144,7 +144,8 @@ class Up:
 
     def tasks(self):
         query = {"project": self.project(), "fields": "all", "page_size": 5000}
-        return sorted(self.api.get("tasks/", params=query).json()["tasks"], key=lambda t: t["id"])
+        listed = self.api.get("tasks/", params=query).raise_for_status().json()
+        return sorted(listed["tasks"], key=lambda task: task["id"])
 
     def answer(self, task, accept=True, result=None, seconds=3):
         """A verdict as the editor sends it."""

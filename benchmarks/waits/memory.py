@@ -21,6 +21,13 @@ def gigabytes(up: Up) -> float:
     return total / 1e9
 
 
+def is_at_rest(up: Up) -> bool:
+    processes = [top := psutil.Process(up.process.pid), *top.children()]
+    before = sum(each.cpu_times().user for each in processes)
+    time.sleep(REST_SECONDS)
+    return sum(each.cpu_times().user for each in processes) - before < REST_SECONDS / 10
+
+
 def measure(bench: Bench) -> None:
     readings, over = list[float](), threading.Event()
     with Up(bench.workspace(), bench.photos(PHOTOS, [12]) / "photos") as up:
@@ -38,7 +45,7 @@ def measure(bench: Bench) -> None:
                 up.answer(task)
             up.backend.post("/pages/rounds").raise_for_status()
             eventually(lambda: "Round 1 is open" in up.output, 600)
-            time.sleep(REST_SECONDS)
+            eventually(lambda: is_at_rest(up), 600)
         finally:
             over.set()
         show(f"at the peak: {max(readings):.2f} GB; at rest after a round: {gigabytes(up):.2f} GB")
