@@ -99,6 +99,7 @@ def test_a_trained_model_can_be_evaluated(clinic, tmp_path):
     assert figures["photos"] == 3 and figures["mean_dice"] > 0.9
 
 
+@pytest.mark.slow
 def test_simulate_leaves_an_ordinary_workspace(samples, tmp_path):
     masks = shutil.copytree(samples / "masks", tmp_path / "masks")
     for path in sorted(masks.iterdir())[:4]:  # Outlines that the starter does not expect.

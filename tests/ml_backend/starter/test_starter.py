@@ -135,6 +135,7 @@ def test_damaged_weights_are_refused(tmp_path):
         load_model(tmp_path / "model")
 
 
+@pytest.mark.slow
 def test_training_from_scratch_learns(tmp_path):
     write_samples(tmp_path, 2)
     lessons = make_lessons(tmp_path / "photos", tmp_path / "masks", 0)

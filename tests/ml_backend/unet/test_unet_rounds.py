@@ -43,6 +43,7 @@ def open_desk(root, samples, base, **settings):
     return desk
 
 
+@pytest.mark.slow
 def test_round_two_starts_from_the_base_and_the_base_can_change(mobilenet, samples, tmp_path):
     stepwise, direct = (open_desk(tmp_path / name, samples, mobilenet) for name in "ab")
     truth = stepwise.true_masks(samples / "masks")
@@ -95,6 +96,7 @@ def test_the_papers_recipe_resumes_to_the_same_weights(mobilenet, samples, tmp_p
     assert not torch.equal(resumed.network.encoder.stem.weight, base.network.encoder.stem.weight)
 
 
+@pytest.mark.slow
 def test_onnx_runtime_gives_the_same_masks(mobilenet, samples, tmp_path):
     labelled = (samples / "photos", "--masks", samples / "masks", "--onnx")
     assert "needs a U-Net" in refusal("train", *labelled, "--out", tmp_path / "model")

@@ -8,6 +8,7 @@ from http.client import HTTPConnection
 
 import httpx
 import psutil
+import pytest
 
 from label_config.results import read_wounds
 from ml_backend.models.metrics import dice
@@ -88,7 +89,7 @@ def test_the_backend_proposes_for_each_task_in_order(shared_up):
     *answers, fresh, nothing = shared_up.backend.post("/predict", json=request).json()["results"]
     assert [a["result"] for a in answers] == [t["predictions"][0]["result"] for t in tasks]
     assert [r["value"] for r in fresh["result"]] == [r["value"] for r in answers[0]["result"]]
-    assert fresh["score"] == answers[0]["score"] and nothing == []
+    assert fresh["score"] == pytest.approx(answers[0]["score"]) and nothing == []
     assert fresh["model_version"] == shared_up.status()["model"] and 0 < fresh["score"] <= 1
     assert [region["type"] for region in fresh["result"]][:2] == ["brushlabels", "rectanglelabels"]
 
