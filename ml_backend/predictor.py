@@ -55,6 +55,8 @@ class Predictor:
     """Takes tasks whose predictions are to be delivered later."""
     delivering: Callable[[], bool]
     """Whether deferred tasks remain. Answering one of them now would give it two predictions."""
+    prompted: Callable[[Json], None]
+    """Takes a round's task on which a new mask is about to be shown."""
     warn: Say
     editors: Callable[[str], Editor] = field(default_factory=remembered_editors)
 
@@ -92,5 +94,6 @@ class Predictor:
             regions = new_regions(prompts, outliner, shown.write)
         else:  # A task gets a new date with each answer, and with a refreshed proposal.
             editor = self.editors(str([task.get(key) for key in ("id", "updated_at", "data")]))
-            regions = editor.answer(shown.proposed, prompts, outliner)
+            if regions := editor.answer(shown.proposed, prompts, outliner):
+                self.prompted(task)
         return {"result": regions, "model_version": version}

@@ -41,8 +41,8 @@ def measure(bench: Bench) -> None:
             for task in up.prepared().tasks()[:ANSWERS]:
                 box = {"type": "rectangle", "value": {"x": 20, "y": 20, "width": 50, "height": 50}}
                 asked = {"tasks": [task], "params": {"context": {"result": [box]}}}
-                up.backend.post("/predict", json=asked).raise_for_status()
-                up.answer(task)
+                (answer,) = up.backend.post("/predict", json=asked).json()["results"]
+                up.answer(task, result=answer["result"] or None)
             up.backend.post("/pages/rounds").raise_for_status()
             eventually(lambda: "Round 1 is open" in up.output, 600)
             eventually(lambda: is_at_rest(up), 600)

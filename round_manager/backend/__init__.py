@@ -8,6 +8,7 @@ from round_manager.backend.courier import Courier
 from round_manager.backend.photos import PhotoFinder
 from round_manager.studio.access import connect, team_server
 from round_manager.workspace.folder import Workspace
+from round_manager.workspace.prompts import note_prompt
 
 
 def create_predictor(workspace: Workspace, warn: Say) -> Predictor:
@@ -19,6 +20,7 @@ def create_predictor(workspace: Workspace, warn: Say) -> Predictor:
         photo_of=PhotoFinder(workspace, client),
         defer=lambda tasks, config: courier.take(predictor, tasks, config),
         delivering=courier.is_busy,
+        prompted=lambda task: note_prompt(workspace.root, task.get("id")),
         warn=warn,
     )
     return predictor

@@ -7,15 +7,22 @@ from dataclasses import replace
 from typing import Any
 
 from label_config.labels import encode_label
-from label_config.results import DISCARD, read_choices, read_stamps
+from label_config.results import DISCARD, Result, read_choices, read_stamps, value_of
 from label_config.rle import ResultError
 from ml_backend.photos.pictures import working_size
 from ml_backend.progress import Say
 from round_manager.studio.client import Client
-from round_manager.studio.content import is_placeholder, says_no_wound, stamp_of, version_seen
+from round_manager.studio.content import (
+    is_placeholder,
+    results_of,
+    says_no_wound,
+    stamp_of,
+    version_seen,
+)
 from round_manager.workspace.folder import Workspace
 from round_manager.workspace.ledger import digest_of
 from round_manager.workspace.links import Annotation, TaskRow
+from round_manager.workspace.prompts import take_prompt
 from round_manager.workspace.records import Decision, Kind, Method, Outcome, PhotoRow, ProposalRow
 from round_manager.workspace.verdicts import Answer, record_answer
 
@@ -63,15 +70,20 @@ class AnnotationReader:
     ) -> Answer:
         user = annotation["updated_by"] or annotation["completed_by"]
         results = annotation["result"] or []
+        accepts = not annotation["was_cancelled"] and DISCARD not in read_choices(results)
+        doubt = _doubt(row, proposal, annotation)
+        if take_prompt(self._workspace.root, row.id) and accepts and not doubt:
+            unchanged = _masks(results) == _masks(results_of(self._workspace, photo, proposal))
+            doubt = "a new mask was offered, and was not confirmed" if unchanged else None
         return Answer(
             self._users.get(user, f"user {user}"),
-            not annotation["was_cancelled"] and DISCARD not in read_choices(results),
+            accepts,
             results,
             photo.size if proposal.kind == Kind.UPLOADED else working_size(photo.size),
             says_no_wound(task["data"]),
             annotation["updated_at"],
             annotation["lead_time"] or 0.0,
-            _doubt(row, proposal, annotation),
+            doubt,
         )
 
     def _record(
@@ -109,6 +121,10 @@ class AnnotationReader:
                 content, model = encode_label(shown.label), first["model_version"]
                 label = self._ledger.add_label(photo.id, content, Method.AS_PROPOSED, None, model)
         return self._ledger.add_proposal(photo.id, Kind.UPLOADED, label)
+
+
+def _masks(results: list[Result]) -> list[Any]:
+    return [value["rle"] for value in map(value_of, results) if "rle" in value]
 
 
 def _doubt(row: TaskRow, proposal: ProposalRow, annotation: Json) -> str | None:

@@ -75,6 +75,12 @@ def test_smart_boxes_and_a_discard_in_the_stock_editor(serving, team, open_page,
     again = page.wait_for_photo()
     assert again["name"] == "0.jpg" and serving.status()["waiting"] == 1
     page.says("was not confirmed")
+    page.smart_box(bounding_box(draw_sample(0, wounds=1)[1]).grown(0.1), "box")
+    page.type("Control+z")  # The box goes, and its mask stays on screen.
+    assert len(page.submit()["result"]) == 2 and serving.status()["finished"] == 1
+    page.page.goto(f"{team.url}/projects/{project}/data?labeling=1")
+    page.wait_for_photo()
+    page.says("a new mask was offered")
     redone = mask_of(page.smart_box(bounding_box(draw_sample(0, wounds=1)[1]).grown(0.1), "box"))
     page.confirm_on_the_photo(bounding_box(redone))
     page.submit()
