@@ -32,5 +32,5 @@
   </View>
   <!-- Keep the photo on the left: centred, the editor ignores drawing near its right edge. -->
   <Image name="image" value="$image" zoom="true" zoomControl="true" rotateControl="false"
-         defaultZoom="fit" maxWidth="100%" maxHeight="calc(100vh - 190px)"/>
+         defaultZoom="fit" maxWidth="100%" maxHeight="calc(100vh - 245px)"/>
 </View>
